@@ -1,0 +1,1 @@
+"""Borrowing of strength."""

@@ -1,0 +1,1 @@
+"""Finds CmdStan, compiles each program once, runs it and returns arrays."""

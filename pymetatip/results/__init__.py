@@ -1,0 +1,1 @@
+"""What every result can do: print, plot, save, load and go to R."""

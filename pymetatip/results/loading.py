@@ -1,0 +1,32 @@
+"""Reads a saved result back, without Stan or R."""
+
+import pkgutil
+from pathlib import Path
+
+from ..errors import InputError
+from ..files import PathLike
+from . import saving
+from .base import Result
+
+# By name, so that loading one kind of result imports no other analysis.
+_CLASSES = {
+    "tipping": "pymetatip.tipping.result:TippingResult",
+}
+
+
+def load(source: PathLike) -> Result:
+    """Read a result from the file, or the text, that its ``to_json`` wrote."""
+    if isinstance(source, str) and source.lstrip().startswith("{"):
+        text = source
+    else:
+        try:
+            text = Path(source).expanduser().read_text(encoding="utf-8-sig")
+        except (OSError, UnicodeError) as error:
+            raise InputError(f"Cannot read the saved result {source}: {error}") from error
+    try:
+        kind, fields = saving.from_json(text)
+        return pkgutil.resolve_name(_CLASSES[kind])(**fields)
+    except (KeyError, TypeError) as error:
+        raise InputError(
+            f"This saved result is damaged, or from a later pymetatip ({error!r})."
+        ) from error

@@ -1,0 +1,54 @@
+"""Numbers, tables and paragraphs for printed results."""
+
+import math
+import textwrap
+from collections.abc import Iterable, Sequence
+
+WIDTH = 88
+
+
+def figure(value: float, digits: int = 3) -> str:
+    """A number to `digits` significant figures, without an exponent at everyday sizes."""
+    if math.isnan(value):
+        return "-"
+    if value == 0 or not 1e-5 <= abs(value) < 1e6:
+        return f"{value:.{digits}g}"
+    return f"{value:.{max(0, digits - 1 - math.floor(math.log10(abs(value))))}f}"
+
+
+def interval(estimate: float, lower: float, upper: float) -> str:
+    """An estimate with its interval."""
+    return f"{figure(estimate)} ({figure(lower)} to {figure(upper)})"
+
+
+def percent(proportion: float) -> str:
+    """A probability as a percentage that never rounds to impossible or certain."""
+    if proportion < 0.001:
+        return "under 0.1%"
+    return "over 99.9%" if proportion > 0.999 else f"{100 * proportion:.1f}%"
+
+
+def listing(names: Iterable[object], most: int = 8) -> str:
+    """Names joined by commas, with a count for those beyond `most`."""
+    labels = [str(name) for name in names]
+    rest = f" and {len(labels) - most} more" if len(labels) > most else ""
+    return ", ".join(labels[:most]) + rest
+
+
+def paragraph(text: str, bullet: str = "") -> str:
+    """Text wrapped to the report's width, hanging from `bullet`."""
+    return textwrap.fill(
+        text,
+        WIDTH,
+        initial_indent=bullet,
+        subsequent_indent=" " * len(bullet),
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def columns(rows: Sequence[Sequence[str]]) -> str:
+    """Rows of cells as indented, left-aligned columns."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    padded = ("  ".join(c.ljust(w) for c, w in zip(row, widths, strict=True)) for row in rows)
+    return "\n".join(f"  {line}".rstrip() for line in padded)

@@ -1,0 +1,1 @@
+"""Tipping points: the models, the sweep, the search for ranges and the result."""

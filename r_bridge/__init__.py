@@ -1,0 +1,1 @@
+"""The R package's sources, shipped as package data."""

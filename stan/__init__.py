@@ -1,0 +1,1 @@
+"""The Stan programs, shipped as package data."""
