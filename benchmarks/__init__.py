@@ -1,0 +1,1 @@
+"""Timings of each analysis beside its fastest peer: ``python -m benchmarks``."""
