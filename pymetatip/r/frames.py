@@ -1,0 +1,22 @@
+"""Data frames between pandas and R, with their missing values and labels intact."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from . import embedded
+from .sources import extract
+
+
+def to_r_list(frames: Mapping[str, pd.DataFrame]) -> Any:
+    """A named R list of R data frames, as an rpy2 ``ListVector``."""
+    converted = embedded.to_r(frames)
+    from rpy2.robjects import ListVector
+
+    return ListVector(converted)
+
+
+def from_r_table(source: Any) -> pd.DataFrame:
+    """An R data frame or tibble, or an .rds file that holds one."""
+    return extract(source, "extract_table")
