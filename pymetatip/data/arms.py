@@ -1,0 +1,162 @@
+"""Arm-level counts from wide and long tables."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from ..r.sources import is_r_source
+from ..results.text import listing
+from .arm_checks import checked_arms, with_reference
+from .cells import counts, label
+from .columns import Columns, key, match_columns, study_labels
+from .files import read_table
+from .tables import CONTROL, TREATED, Arms
+
+_ARM_WORDS = {
+    "t": ("t", "e", "treated", "treatment", "treat", "trt", "experimental", "exp", "intervention"),
+    "c": ("c", "control", "ctrl", "comparator", "placebo"),
+}
+_COUNT_WORDS = {
+    "events": ("events", "event", "cases", "deaths", "responders", "r", "x"),
+    "n": ("n", "total", "sample size", "patients", "participants"),
+    "nonevents": ("nonevents", "noncases"),
+}
+_R_NAMES = {
+    "events_t": ("ai", "tpos"),
+    "n_t": ("n1i",),
+    "nonevents_t": ("bi", "tneg"),
+    "events_c": ("ci", "cpos"),
+    "n_c": ("n2i",),
+    "nonevents_c": ("di", "cneg"),
+}
+WIDE_NAMES = {
+    f"{count}_{arm}": (
+        *_R_NAMES[f"{count}_{arm}"],
+        *(f"{a} {b}" for a in count_words for b in arm_words),
+        *(f"{b} {a}" for a in count_words for b in arm_words if len(a + b) > 2),
+    )
+    for arm, arm_words in _ARM_WORDS.items()
+    for count, count_words in _COUNT_WORDS.items()
+}
+"""The columns of a wide table, each with its other names."""
+LONG_NAMES = {
+    "treatment": ("trt", "treat", "arm", "group", "intervention"),
+    "events": (*_COUNT_WORDS["events"], "xi", "out1"),
+    "n": (*_COUNT_WORDS["n"], "ni"),
+    "nonevents": ("noncases", "mi", "out2"),
+}
+
+
+def read_arms(
+    source: Any, columns: Columns | None = None, reference: str | None = None
+) -> pd.DataFrame:
+    """Read and check the counts that an analysis of `source` would use.
+
+    Parameters
+    ----------
+    source
+        A DataFrame, an R object, or the path of a CSV, Excel, RevMan or ``.rds`` file.
+    columns
+        The source's name for any of our columns, such as ``{"events_t": "deaths"}``.
+    reference
+        The control treatment of a long table.
+
+    Returns
+    -------
+    pandas.DataFrame
+        ``study, treatment, events, n``, one row an arm. ``attrs["reference"]`` keeps the control
+        for an analysis of this table, and ``attrs["notes"]`` says what was assumed or left out.
+    """
+    arms = _arms(source, columns, reference)
+    table = arms.table.copy()
+    table.attrs = {"reference": arms.reference or None, "notes": list(arms.notes)}
+    return table
+
+
+def load_arms(source: Any, columns: Columns | None = None, reference: str | None = None) -> Arms:
+    """The checked arms of any source, with the control settled."""
+    return with_reference(_arms(source, columns, reference))
+
+
+def table_arms(table: pd.DataFrame, columns: Columns | None = None) -> Arms:
+    """The checked arms of a wide or long table; the control of a long one may be unsettled."""
+    asked = set(columns or ())
+    wide = {} if asked & set(LONG_NAMES) else match_columns(table, WIDE_NAMES, columns)
+    if {"events_t", "events_c"} <= set(wide) or asked & set(WIDE_NAMES):
+        return _wide_arms(table, wide)
+    found = match_columns(table, LONG_NAMES, columns)
+    if not {"study", "treatment", "events"} <= set(found):
+        raise InputError(
+            "Cannot find the counts. A table needs the columns study, events_t, n_t, events_c, "
+            f"n_c, or else study, treatment, events, n; this one has: {listing(table, 30)}. "
+            'Map other names with columns=, such as {"events_t": "deaths"}.'
+        )
+    return _long_arms(table, found)
+
+
+def arm_counts(
+    table: pd.DataFrame, found: Columns, suffix: str, studies: list[str]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The events and n of the arm whose columns end in `suffix`, however the table gives them."""
+    events, n, others = (found.get(name + suffix) for name in _COUNT_WORDS)
+    if events is not None:
+        typed_events, typed_n = _fractions(table[events], studies)
+        if n is None and others is None and not np.isnan(typed_n).all():
+            return typed_events, typed_n
+        if n is not None or others is not None:
+            size = counts(table[n], studies) if n else typed_events + counts(table[others], studies)
+            if (clash := np.flatnonzero(abs(size - typed_n) > 0)).size:
+                raise InputError(
+                    f'Study "{studies[clash[0]]}": column "{events}" gives another n than '
+                    f'column "{n or others}". Correct one of them.'
+                )
+            return typed_events, np.where(np.isnan(size), typed_n, size)
+    missing = ("n" if events else "events") + suffix
+    raise InputError(
+        f"Cannot find the column {missing} among: {listing(table, 30)}. "
+        f'Name it with columns={{"{missing}": "..."}}.'
+    )
+
+
+def _arms(source: Any, columns: Columns | None, reference: str | None) -> Arms:
+    if isinstance(source, Arms):
+        arms = source
+    elif is_r_source(source):
+        from ..r.readers import r_arms
+
+        arms = r_arms(source, columns)
+    else:
+        arms = table_arms(read_table(source), columns)
+    return arms if reference is None else with_reference(arms, reference)
+
+
+def _fractions(column: pd.Series, studies: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    """Events, and the n of those cells that are typed as 12/50."""
+    cells = column.tolist()
+    parts = [label(c).partition("/") if isinstance(c, str) else (c, "", None) for c in cells]
+    if not any(slash for _, slash, _ in parts):
+        return counts(column, studies), np.full(len(cells), np.nan)
+    top, bottom = column.astype(object), column.astype(object)
+    split = [key(c) != "na" and p[1] for c, p in zip(cells, parts, strict=True)]
+    top[:] = [p[0] if s else c for c, p, s in zip(cells, parts, split, strict=True)]
+    bottom[:] = [p[2] if s else None for p, s in zip(parts, split, strict=True)]
+    return counts(top, studies), counts(bottom, studies)
+
+
+def _wide_arms(table: pd.DataFrame, found: Columns) -> Arms:
+    studies = study_labels(table, found.get("study"))
+    treated, control = (arm_counts(table, found, suffix, studies) for suffix in ("_t", "_c"))
+    events, n = np.stack([treated, control], axis=-1).reshape(2, -1)
+    arms = {"study": np.repeat(studies, 2), "treatment": [TREATED, CONTROL] * len(studies)}
+    return checked_arms(pd.DataFrame(arms | {"events": events, "n": n}), CONTROL)
+
+
+def _long_arms(table: pd.DataFrame, found: Columns) -> Arms:
+    studies = study_labels(table, found["study"])
+    events, n = arm_counts(table, found, "", studies)
+    treatments = [label(cell) for cell in table[found["treatment"]].tolist()]
+    arms = pd.DataFrame({"study": studies, "treatment": treatments, "events": events, "n": n})
+    kept = table.attrs.get("reference")
+    return checked_arms(arms, kept if kept in treatments else None)

@@ -1,0 +1,136 @@
+"""Labels, numbers and counts from cells as people type them."""
+
+import datetime
+import math
+import re
+import unicodedata
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+
+MOST_PATIENTS = 10**9
+
+_ABSENT = {"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "nr", ".", "-", "--", "–", "—"}
+_PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
+_EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_GROUPED = {
+    ".": re.compile(r"[+-]?[1-9]\d{0,2}([, '’]\d{3})+(\.\d*)?"),
+    ",": re.compile(r"[+-]?[1-9]\d{0,2}([. '’]\d{3})+(,\d*)?"),
+}
+_UNPRINTABLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f-\x9f\u200b\ufeff\ud800-\udfff]")
+
+
+def label(cell: Any) -> str:
+    """A cell as one line of text; a missing one is empty, and 3.0 is "3"."""
+    if isinstance(cell, str):
+        return " ".join(_UNPRINTABLE.sub("", unicodedata.normalize("NFC", cell)).split())
+    if pd.isna(cell) is True:
+        return ""
+    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else label(str(cell))
+
+
+def is_absent(cell: Any) -> bool:
+    """Whether a cell is blank, or holds one of the usual marks for "not reported"."""
+    return label(cell).casefold() in _ABSENT
+
+
+def numbers(column: pd.Series, studies: Sequence[str]) -> np.ndarray:
+    """A column as finite floats, NaN where absent. `studies` labels its rows, for messages."""
+    if column.dtype.kind in "iuf":
+        values = column.to_numpy(dtype=float, na_value=np.nan)
+    else:
+        cells = _tidied(column, studies)
+        values = _parsed(cells, _decimal_mark(cells, column, studies), column, studies)
+    refuse(np.isinf(values), column, studies, "is not a finite number. Correct it.")
+    return values
+
+
+def counts(column: pd.Series, studies: Sequence[str]) -> np.ndarray:
+    """A column of whole numbers from 0 up, as floats so that absent ones can be NaN."""
+    if column.dtype.kind in "iuf":
+        values = column.to_numpy(dtype=float, na_value=np.nan)
+    else:
+        cells, mark = _tidied(column, studies), column.attrs.get("decimal", ".")
+        unclear = [
+            isinstance(c, str) and mark in c and bool(_EITHER_WAY.fullmatch(c)) for c in cells
+        ]
+        # 12.000 is twelve only where the whole column is written to three decimals.
+        if not all(c.endswith(f"{mark}000") for c in cells if isinstance(c, str)):
+            problem = "could hold a decimal mark or a thousands separator. Write it without."
+            refuse(unclear, column, studies, problem)
+        values = _parsed(cells, mark, column, studies)
+    refuse(values < 0, column, studies, "is negative. Leave an absent arm blank.")
+    refuse(values > MOST_PATIENTS, column, studies, f"is past the limit of {MOST_PATIENTS:,}.")
+    whole = values.round()
+    problem = "is not a whole number. Give the counts themselves, with no continuity correction."
+    refuse(abs(values - whole) > 1e-6, column, studies, problem)
+    return whole
+
+
+def refuse(faulty: Any, column: pd.Series, studies: Sequence[str], problem: str) -> None:
+    """Raise for the first row that `faulty` marks; `problem` follows the cell's value."""
+    rows = np.flatnonzero(faulty)
+    if rows.size:
+        others = f" The same goes for {rows.size - 1} more." if rows.size > 1 else ""
+        study, value = list(studies)[rows[0]], label(column.iloc[rows[0]])[:60]
+        raise InputError(f'Study "{study}", column "{column.name}": "{value}" {problem}{others}')
+
+
+def _tidied(column: pd.Series, studies: Sequence[str]) -> list[str | float]:
+    cells = column.tolist()
+    problem = "is a date, as Excel makes of 3/12. Format the column as text and type it again."
+    refuse([isinstance(c, datetime.date) for c in cells], column, studies, problem)
+    return [_tidy(cell) for cell in cells]
+
+
+def _tidy(cell: Any) -> str | float:
+    if isinstance(cell, Real) and not isinstance(cell, bool):
+        return float(cell)
+    text = label(cell)
+    if text.casefold() in _ABSENT:
+        return math.nan
+    # Only full-width forms are folded: a footnote's raised 1 must not become a digit.
+    narrow = "".join(chr(ord(c) - 0xFEE0) if "！" <= c <= "～" else c for c in text)
+    return narrow.replace("−", "-").replace("–", "-")
+
+
+def _decimal_mark(cells: list[str | float], column: pd.Series, studies: Sequence[str]) -> str:
+    """The mark that the column's unambiguous numbers use."""
+    texts = [cell for cell in cells if isinstance(cell, str)]
+    for text in texts:
+        marks = [mark for mark in ".," if _value(text, mark) is not None]
+        if len(marks) == 1:
+            return marks[0]
+    if not any("," in text for text in texts):
+        return "."
+    if column.attrs.get("decimal") != ",":
+        unclear = [isinstance(c, str) and bool(_EITHER_WAY.fullmatch(c)) for c in cells]
+        problem = "could hold a decimal comma or a thousands separator. Use a decimal point."
+        refuse(unclear, column, studies, problem)
+    return ","
+
+
+def _parsed(
+    cells: list[str | float], mark: str, column: pd.Series, studies: Sequence[str]
+) -> np.ndarray:
+    values = [_value(cell, mark) if isinstance(cell, str) else cell for cell in cells]
+    problem = (
+        f'is not a number with "{mark}" as its decimal mark. '
+        "Give the number alone, or leave the cell blank if it was not reported."
+    )
+    refuse([value is None for value in values], column, studies, problem)
+    return np.array(values, dtype=float)
+
+
+def _value(text: str, mark: str) -> float | None:
+    if _GROUPED[mark].fullmatch(text):
+        text = re.sub(rf"[^\d{mark}+-]", "", text)
+    elif mark == "," and "." in text:
+        return None
+    text = text.replace(mark, ".")
+    return float(text) if _PLAIN.fullmatch(text) else None

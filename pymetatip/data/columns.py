@@ -1,0 +1,104 @@
+"""Finds our columns under the names that a table gives them."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Mapping
+
+import pandas as pd
+
+from ..errors import InputError
+from ..results.text import listing
+from .cells import label
+
+Columns = Mapping[str, str]
+"""Our name for a column, then the table's."""
+
+STUDY_NAMES = (
+    *("study", "studlab", "slab", "study name", "study label", "study id", "author year"),
+    *("author", "authors", "first author", "trial", "trial name", "cohort", "name", "id"),
+)
+"""What a column of study labels may be called, the likeliest first."""
+
+
+def key(name: object) -> str:
+    """A name without its letter case, spaces and punctuation."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", label(name)).casefold())
+
+
+def find_column(table: pd.DataFrame, name: str) -> str | None:
+    """The column called `name`: exactly, or else but for case, spaces and punctuation."""
+    found = [c for c in table if c == name] or [c for c in table if key(c) == key(name) != ""]
+    if len(found) > 1:
+        raise InputError(f'{len(found)} columns are called "{name}". Rename or remove all but one.')
+    return found[0] if found else None
+
+
+def require_column(table: pd.DataFrame, name: str, asked_by: str) -> str:
+    """Like `find_column`, for a name that the user gave in the argument `asked_by`."""
+    found = find_column(table, name)
+    if found is None:
+        raise InputError(
+            f'{asked_by} names "{name}", but the columns are: {listing(table.columns, 30)}.'
+        )
+    return found
+
+
+def match_columns(
+    table: pd.DataFrame, known: Mapping[str, Collection[str]], columns: Columns | None = None
+) -> dict[str, str]:
+    """The table's name for each of our columns that it has.
+
+    `known` lists the other names of each of ours. The user's `columns` comes first, then our own
+    name, then the others; ``study`` is always looked for.
+    """
+    allowed = list(dict.fromkeys(["study", *known]))
+    if not isinstance(columns, Mapping | None):
+        raise InputError('columns must map our names to yours, such as {"study": "trial"}.')
+    found = {}
+    for ours, theirs in (columns or {}).items():
+        if ours not in allowed:
+            raise InputError(
+                f'columns= maps our names to yours, and "{ours}" is not one of ours: '
+                f"{', '.join(allowed)}."
+            )
+        found[ours] = require_column(table, theirs, "columns=")
+    if len(set(found.values())) < len(found):
+        raise InputError(f"columns= uses one column twice: {dict(columns or {})}.")
+    for ours in allowed:
+        if ours not in found:
+            free = [name for name in table.columns.unique() if name not in found.values()]
+            if theirs := _recognised(free, ours, known.get(ours, ())):
+                found[ours] = require_column(table, theirs, "columns=")
+    return found
+
+
+def study_labels(table: pd.DataFrame, column: str | None) -> list[str]:
+    """The label of each row, empty where it has none; numbers if there is no such column.
+
+    An author's name is followed by the year, where the table has one.
+    """
+    if column is None:
+        named = isinstance(table.index[0], str) if len(table) else False
+        return [label(i) if named else f"Study {row}" for row, i in enumerate(table.index, 1)]
+    labels = [label(cell) for cell in table[column].tolist()]
+    year = find_column(table, "year")
+    if year is None or key(column) not in ("author", "authors", "firstauthor"):
+        return labels
+    years = map(label, table[year].tolist())
+    return [a if not a or y in a else f"{a} {y}" for a, y in zip(labels, years, strict=True)]
+
+
+def _recognised(names: list[str], ours: str, others: Collection[str]) -> str | None:
+    keys = {name: key(name) for name in names}
+    choices = [[name] for name in STUDY_NAMES] if ours == "study" else [[ours], list(others)]
+    for choice in choices:
+        wanted = set(map(key, choice))
+        found = [name for name in names if keys[name] in wanted]
+        if len(found) > 1 and ours not in found:
+            raise InputError(
+                f"Each of the columns {listing(found)} could be {ours}. "
+                f'Say which with columns={{"{ours}": "{found[0]}"}}.'
+            )
+        if found:
+            return ours if ours in found else found[0]
+    return None
