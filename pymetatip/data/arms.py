@@ -12,41 +12,8 @@ from .arm_checks import checked_arms, with_reference
 from .cells import counts, label
 from .columns import Columns, key, match_columns, study_labels
 from .files import read_table
+from .names import LONG_NAMES, WIDE_NAMES
 from .tables import CONTROL, TREATED, Arms
-
-_ARM_WORDS = {
-    "t": ("t", "e", "treated", "treatment", "treat", "trt", "experimental", "exp", "intervention"),
-    "c": ("c", "control", "ctrl", "comparator", "placebo"),
-}
-_COUNT_WORDS = {
-    "events": ("events", "event", "cases", "deaths", "responders", "r", "x"),
-    "n": ("n", "total", "sample size", "patients", "participants"),
-    "nonevents": ("nonevents", "noncases"),
-}
-_R_NAMES = {
-    "events_t": ("ai", "tpos"),
-    "n_t": ("n1i",),
-    "nonevents_t": ("bi", "tneg"),
-    "events_c": ("ci", "cpos"),
-    "n_c": ("n2i",),
-    "nonevents_c": ("di", "cneg"),
-}
-WIDE_NAMES = {
-    f"{count}_{arm}": (
-        *_R_NAMES[f"{count}_{arm}"],
-        *(f"{a} {b}" for a in count_words for b in arm_words),
-        *(f"{b} {a}" for a in count_words for b in arm_words if len(a + b) > 2),
-    )
-    for arm, arm_words in _ARM_WORDS.items()
-    for count, count_words in _COUNT_WORDS.items()
-}
-"""The columns of a wide table, each with its other names."""
-LONG_NAMES = {
-    "treatment": ("trt", "treat", "arm", "group", "intervention"),
-    "events": (*_COUNT_WORDS["events"], "xi", "out1"),
-    "n": (*_COUNT_WORDS["n"], "ni"),
-    "nonevents": ("noncases", "mi", "out2"),
-}
 
 
 def read_arms(
@@ -100,7 +67,7 @@ def arm_counts(
     table: pd.DataFrame, found: Columns, suffix: str, studies: list[str]
 ) -> tuple[np.ndarray, np.ndarray]:
     """The events and n of the arm whose columns end in `suffix`, however the table gives them."""
-    events, n, others = (found.get(name + suffix) for name in _COUNT_WORDS)
+    events, n, others = (found.get(name + suffix) for name in ("events", "n", "nonevents"))
     if events is not None:
         typed_events, typed_n = _fractions(table[events], studies)
         if n is None and others is None and not np.isnan(typed_n).all():

@@ -11,18 +11,14 @@ from ..errors import InputError
 from ..r.sources import is_r_source
 from ..results.text import listing
 from .arm_checks import check_study_count
-from .arms import LONG_NAMES, WIDE_NAMES, load_arms
+from .arms import load_arms
 from .cells import numbers, refuse
 from .columns import Columns, match_columns, study_labels
 from .files import read_table
+from .names import EFFECT_NAMES, LONG_NAMES, WIDE_NAMES
 from .tables import Arms, Effects, FittedEstimate
 
 COUNT_MEASURES = ("OR", "RR", "RD")
-EFFECT_NAMES = {
-    "yi": ("y", "te", "estimate", "effect", "effect size"),
-    "vi": ("v", "var", "variance"),
-    "sei": ("se", "sete", "standard error", "std error", "std err"),
-}
 
 
 def load_effects(

@@ -1,0 +1,40 @@
+"""Our columns, each with the other names under which it is recognised."""
+
+_ARM_WORDS = {
+    "t": ("t", "e", "treated", "treatment", "treat", "trt", "experimental", "exp", "intervention"),
+    "c": ("c", "control", "ctrl", "comparator", "placebo"),
+}
+_COUNT_WORDS = {
+    "events": ("events", "event", "cases", "deaths", "responders", "r", "x"),
+    "n": ("n", "total", "sample size", "patients", "participants"),
+    "nonevents": ("nonevents", "noncases"),
+}
+_R_NAMES = {
+    "events_t": ("ai", "tpos"),
+    "n_t": ("n1i",),
+    "nonevents_t": ("bi", "tneg"),
+    "events_c": ("ci", "cpos"),
+    "n_c": ("n2i",),
+    "nonevents_c": ("di", "cneg"),
+}
+WIDE_NAMES = {
+    f"{count}_{arm}": (
+        *_R_NAMES[f"{count}_{arm}"],
+        *(f"{a} {b}" for a in count_words for b in arm_words),
+        *(f"{b} {a}" for a in count_words for b in arm_words if len(a + b) > 2),
+    )
+    for arm, arm_words in _ARM_WORDS.items()
+    for count, count_words in _COUNT_WORDS.items()
+}
+"""The columns of a wide table, each with its other names."""
+LONG_NAMES = {
+    "treatment": ("trt", "treat", "arm", "group", "intervention"),
+    "events": (*_COUNT_WORDS["events"], "xi", "out1"),
+    "n": (*_COUNT_WORDS["n"], "ni"),
+    "nonevents": ("noncases", "mi", "out2"),
+}
+EFFECT_NAMES = {
+    "yi": ("y", "te", "estimate", "effect", "effect size"),
+    "vi": ("v", "var", "variance"),
+    "sei": ("se", "sete", "standard error", "std error", "std err"),
+}
