@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..errors import InputError
 from ..results.text import listing
-from .cells import counts, label
+from .cells import counts, label, one_spelling
 from .columns import key
 from .tables import Arms, FittedEstimate
 
@@ -33,11 +33,11 @@ def checked_arms(
     until `with_reference` settles it.
     """
     notes = list(notes)
-    studies = _one_spelling(table["study"], "study", notes)
+    studies = one_spelling(table["study"], "study", notes)
     arms = pd.DataFrame(
         {
             "study": studies,
-            "treatment": _one_spelling(table["treatment"], "treatment", notes),
+            "treatment": one_spelling(table["treatment"], "treatment", notes),
             "events": counts(table["events"], studies),
             "n": counts(table["n"], studies),
         }
@@ -60,7 +60,7 @@ def with_reference(arms: Arms, reference: object = None) -> Arms:
         found = [name for name in names if name.casefold() == label(reference).casefold()]
         if not found:
             raise InputError(
-                f'reference="{label(reference)}" is not one of the treatments: {listing(names, 30)}.'
+                f'reference="{label(reference)}" is none of the treatments: {listing(names, 30)}.'
             )
         return dataclasses.replace(arms, reference=found[0])
     if arms.reference:
@@ -85,22 +85,6 @@ def check_study_count(count: int) -> None:
             f"{count:,} studies are past the limit of {MOST_STUDIES:,}. If the table holds "
             "many meta-analyses, use `pymetatip review` or run_review."
         )
-
-
-def _one_spelling(column: pd.Series, what: str, notes: list[str]) -> list[str]:
-    """Labels, with those that differ only in letter case spelt as they first were."""
-    labels = [label(cell) for cell in column.tolist()]
-    if "" in labels:
-        raise InputError(
-            f"Row {labels.index('') + 1} of the data has no {what}. Name the {what} on every "
-            "row, and remove any row of totals."
-        )
-    first: dict[str, str] = {}
-    spelt = [first.setdefault(name.casefold(), name) for name in labels]
-    changed = dict.fromkeys(f'"{a}" as "{b}"' for a, b in zip(labels, spelt, strict=True) if a != b)
-    if changed:
-        notes.append(f"Read {listing(changed)}.")
-    return spelt
 
 
 def _check_counts(arms: pd.DataFrame) -> None:

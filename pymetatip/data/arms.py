@@ -1,5 +1,7 @@
 """Arm-level counts from wide and long tables."""
 
+import re
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,10 +12,21 @@ from ..r.sources import is_r_source
 from ..results.text import listing
 from .arm_checks import checked_arms, with_reference
 from .cells import counts, label
-from .columns import Columns, key, match_columns, study_labels
+from .columns import (
+    TOTAL_LABELS,
+    Columns,
+    find_column,
+    key,
+    match_columns,
+    refuse_totals,
+    row_labels,
+    study_labels,
+)
 from .files import read_table
 from .names import LONG_NAMES, WIDE_NAMES
 from .tables import CONTROL, TREATED, Arms
+
+_FRACTION = re.compile(r"([\d\s.,'-]+)/([\d\s.,'-]+)(?:\([\d\s.,]+%\))?")
 
 
 def read_arms(
@@ -49,18 +62,29 @@ def load_arms(source: Any, columns: Columns | None = None, reference: str | None
 
 def table_arms(table: pd.DataFrame, columns: Columns | None = None) -> Arms:
     """The checked arms of a wide or long table; the control of a long one may be unsettled."""
-    asked = set(columns or ())
+    found = arm_columns(table, columns)
+    return _long_arms(table, found) if "treatment" in found else _wide_arms(table, found)
+
+
+def arm_columns(table: pd.DataFrame, columns: Columns | None = None) -> dict[str, str]:
+    """The table's names for the columns of a wide table or, failing that, of a long one."""
+    asked = set(columns) if isinstance(columns, Mapping) else set()
     wide = {} if asked & set(LONG_NAMES) else match_columns(table, WIDE_NAMES, columns)
     if {"events_t", "events_c"} <= set(wide) or asked & set(WIDE_NAMES):
-        return _wide_arms(table, wide)
-    found = match_columns(table, LONG_NAMES, columns)
-    if not {"study", "treatment", "events"} <= set(found):
+        return wide
+    long = match_columns(table, LONG_NAMES, columns)
+    if {"study", "treatment", "events"} <= set(long):
+        return long
+    if find_column(table, "yi"):
         raise InputError(
-            "Cannot find the counts. A table needs the columns study, events_t, n_t, events_c, "
-            f"n_c, or else study, treatment, events, n; this one has: {listing(table, 30)}. "
-            'Map other names with columns=, such as {"events_t": "deaths"}.'
+            "These data are effect estimates, such as those of a continuous outcome, and not "
+            'counts of events. Analyse them with model="contrast".'
         )
-    return _long_arms(table, found)
+    raise InputError(
+        "Cannot find the counts. A table needs the columns study, events_t, n_t, events_c, "
+        f"n_c, or else study, treatment, events, n; this one has: {listing(table, 30)}. "
+        'Map other names with columns=, such as {"events_t": "deaths"}.'
+    )
 
 
 def arm_counts(
@@ -102,22 +126,45 @@ def _arms(source: Any, columns: Columns | None, reference: str | None) -> Arms:
 def _fractions(column: pd.Series, studies: list[str]) -> tuple[np.ndarray, np.ndarray]:
     """Events, and the n of those cells that are typed as 12/50."""
     cells = column.tolist()
-    parts = [label(c).partition("/") if isinstance(c, str) else (c, "", None) for c in cells]
-    if not any(slash for _, slash, _ in parts):
+    splits = [_FRACTION.fullmatch(label(c)) if isinstance(c, str) else None for c in cells]
+    if not any(splits):
         return counts(column, studies), np.full(len(cells), np.nan)
-    top, bottom = column.astype(object), column.astype(object)
-    split = [key(c) != "na" and p[1] for c, p in zip(cells, parts, strict=True)]
-    top[:] = [p[0] if s else c for c, p, s in zip(cells, parts, split, strict=True)]
-    bottom[:] = [p[2] if s else None for p, s in zip(parts, split, strict=True)]
-    return counts(top, studies), counts(bottom, studies)
+    events, n = column.astype(object), column.astype(object)
+    events[:] = [split[1] if split else cell for cell, split in zip(cells, splits, strict=True)]
+    n[:] = [split and split[2] for split in splits]
+    return counts(events, studies), counts(n, studies)
 
 
 def _wide_arms(table: pd.DataFrame, found: Columns) -> Arms:
-    studies = study_labels(table, found.get("study"))
+    notes = list(table.attrs.get("notes", ()))
+    studies = row_labels(table, found.get("study"))
     treated, control = (arm_counts(table, found, suffix, studies) for suffix in ("_t", "_c"))
-    events, n = np.stack([treated, control], axis=-1).reshape(2, -1)
+    cells = np.stack([treated, control], axis=-1)  # events or n, study, arm
+    rows = [i for i, study in enumerate(studies) if study or not np.isnan(cells[:, i]).all()]
+    if rows and _is_total(studies[rows[-1]], cells[:, rows]):
+        rows.pop()
+        notes.append("The last row holds the totals of the others, and was left out.")
+    studies = [studies[row] for row in rows]
+    refuse_totals(studies)
+    events, n = cells[:, rows].reshape(2, -1)
     arms = {"study": np.repeat(studies, 2), "treatment": [TREATED, CONTROL] * len(studies)}
-    return checked_arms(pd.DataFrame(arms | {"events": events, "n": n}), CONTROL)
+    return checked_arms(pd.DataFrame(arms | {"events": events, "n": n}), CONTROL, notes)
+
+
+def _is_total(last_label: str, cells: np.ndarray) -> bool:
+    """Whether the last row is the sum of those above it, and is not labelled as a study."""
+    sums = np.nansum(cells[:, :-1], axis=1)
+    if cells.shape[1] < 3 or not np.array_equal(sums, cells[:, -1]):
+        return False
+    if not last_label or key(last_label) in TOTAL_LABELS:
+        return True
+    # A real study can match the sum of a few small ones by chance.
+    if cells.shape[1] > 3 and sums[0].sum() > 10:
+        raise InputError(
+            f'The last row, "{last_label}", is the sum of all the others. Remove it if it holds '
+            "totals; if it is a study, move it up."
+        )
+    return False
 
 
 def _long_arms(table: pd.DataFrame, found: Columns) -> Arms:
@@ -125,5 +172,6 @@ def _long_arms(table: pd.DataFrame, found: Columns) -> Arms:
     events, n = arm_counts(table, found, "", studies)
     treatments = [label(cell) for cell in table[found["treatment"]].tolist()]
     arms = pd.DataFrame({"study": studies, "treatment": treatments, "events": events, "n": n})
+    arms = arms[(arms["study"] + arms["treatment"] != "") | ~np.isnan(events) | ~np.isnan(n)]
     kept = table.attrs.get("reference")
-    return checked_arms(arms, kept if kept in treatments else None)
+    return checked_arms(arms, kept if kept in treatments else None, table.attrs.get("notes", ()))

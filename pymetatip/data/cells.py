@@ -4,6 +4,7 @@ import datetime
 import math
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from numbers import Real
 from typing import Any
@@ -12,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
+from ..results.text import listing
 
 MOST_PATIENTS = 10**9
 
@@ -22,6 +24,8 @@ _GROUPED = {
     ".": re.compile(r"[+-]?[1-9]\d{0,2}([, '’]\d{3})+(\.\d*)?"),
     ",": re.compile(r"[+-]?[1-9]\d{0,2}([. '’]\d{3})+(,\d*)?"),
 }
+# Narrower than Unicode's own folding, which would turn a footnote's raised 1 into a digit.
+_ASCII_FORMS = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | str.maketrans("−–", "--")
 _UNPRINTABLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f-\x9f\u200b\ufeff\ud800-\udfff]")
 
 
@@ -37,6 +41,24 @@ def label(cell: Any) -> str:
 def is_absent(cell: Any) -> bool:
     """Whether a cell is blank, or holds one of the usual marks for "not reported"."""
     return label(cell).casefold() in _ABSENT
+
+
+def one_spelling(column: pd.Series, what: str, notes: list[str]) -> list[str]:
+    """A column's labels. Those that differ only in case or a full stop take the commonest form."""
+    labels = [label(cell) for cell in column.tolist()]
+    if "" in labels:
+        raise InputError(
+            f"Row {labels.index('') + 1} of the data has no {what}. Name the {what} on every "
+            "row, and remove any row of totals."
+        )
+    commonest: dict[str, str] = {}
+    spelling = {
+        name: commonest.setdefault(name.translate(_ASCII_FORMS).casefold().rstrip("."), name)
+        for name, _ in Counter(labels).most_common()
+    }
+    if changed := [f'"{typed}" as "{read}"' for typed, read in spelling.items() if typed != read]:
+        notes.append(f"Read {listing(changed)}.")
+    return [spelling[name] for name in labels]
 
 
 def numbers(column: pd.Series, studies: Sequence[str]) -> np.ndarray:
@@ -94,9 +116,7 @@ def _tidy(cell: Any) -> str | float:
     text = label(cell)
     if text.casefold() in _ABSENT:
         return math.nan
-    # Only full-width forms are folded: a footnote's raised 1 must not become a digit.
-    narrow = "".join(chr(ord(c) - 0xFEE0) if "！" <= c <= "～" else c for c in text)
-    return narrow.replace("−", "-").replace("–", "-")
+    return text.translate(_ASCII_FORMS)
 
 
 def _decimal_mark(cells: list[str | float], column: pd.Series, studies: Sequence[str]) -> str:

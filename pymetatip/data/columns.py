@@ -1,5 +1,6 @@
 """Finds our columns under the names that a table gives them."""
 
+import functools
 import re
 import unicodedata
 from collections.abc import Collection, Mapping
@@ -14,15 +15,34 @@ Columns = Mapping[str, str]
 """Our name for a column, then the table's."""
 
 STUDY_NAMES = (
-    *("study", "studlab", "slab", "study name", "study label", "study id", "author year"),
+    *(
+        "study",
+        "studlab",
+        "slab",
+        "study name",
+        "study label",
+        "study id",
+        "study or subgroup",
+        "author year",
+    ),
     *("author", "authors", "first author", "trial", "trial name", "cohort", "name", "id"),
 )
 """What a column of study labels may be called, the likeliest first."""
+TOTAL_LABELS = {
+    *("total", "totals", "subtotal", "grandtotal", "total95ci", "subtotal95ci", "totalevents"),
+    *("sum", "overall", "pooled", "allstudies", "gesamt", "summe"),
+}
+_WORD = re.compile(r"[^\W\deE]")  # a letter that no number holds
 
 
 def key(name: object) -> str:
     """A name without its letter case, spaces and punctuation."""
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", label(name)).casefold())
+    return _text_key(name if isinstance(name, str) else label(name))
+
+
+@functools.lru_cache(4096)
+def _text_key(text: str) -> str:
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", label(text)).casefold())
 
 
 def find_column(table: pd.DataFrame, name: str) -> str | None:
@@ -73,13 +93,33 @@ def match_columns(
 
 
 def study_labels(table: pd.DataFrame, column: str | None) -> list[str]:
-    """The label of each row, empty where it has none; numbers if there is no such column.
+    """`row_labels`, of a table in which every row must be a study."""
+    labels = row_labels(table, column)
+    refuse_totals(labels)
+    return labels
 
-    An author's name is followed by the year, where the table has one.
+
+def refuse_totals(labels: list[str]) -> None:
+    """Refuse a summary row, which would count patients twice. TOTAL, in capitals, is a trial."""
+    for name in set(labels):
+        if key(name) in TOTAL_LABELS and name != "TOTAL":
+            raise InputError(
+                f'The row "{name}" looks like a summary of other rows. Remove it or, if it is a '
+                "study, add its year to its label."
+            )
+
+
+def row_labels(table: pd.DataFrame, column: str | None) -> list[str]:
+    """The label of each row, empty where it has none. An author is followed by the year.
+
+    With no such column, the index or the first column serves if it holds distinct names.
     """
     if column is None:
-        named = isinstance(table.index[0], str) if len(table) else False
-        return [label(i) if named else f"Study {row}" for row, i in enumerate(table.index, 1)]
+        for cells in (table.index, table.iloc[:, 0]):
+            labels = [label(cell) for cell in cells.tolist()]
+            if len(set(labels)) == len(labels) and all(map(_WORD.search, labels)):
+                return labels
+        return [f"Study {row}" for row in range(1, len(table) + 1)]
     labels = [label(cell) for cell in table[column].tolist()]
     year = find_column(table, "year")
     if year is None or key(column) not in ("author", "authors", "firstauthor"):

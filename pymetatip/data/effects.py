@@ -11,8 +11,8 @@ from ..errors import InputError
 from ..r.sources import is_r_source
 from ..results.text import listing
 from .arm_checks import check_study_count
-from .arms import load_arms
-from .cells import numbers, refuse
+from .arms import arm_columns, load_arms
+from .cells import numbers, one_spelling, refuse
 from .columns import Columns, match_columns, study_labels
 from .files import read_table
 from .names import EFFECT_NAMES, LONG_NAMES, WIDE_NAMES
@@ -37,11 +37,17 @@ def load_effects(
 
         return r_effects(source, columns, measure, reference)
     table = read_table(source)
-    if not set(columns or ()) & {*WIDE_NAMES, *LONG_NAMES}:
-        found = match_columns(table, EFFECT_NAMES, columns)
-        if "yi" in found:
-            return _table_effects(table, found, measure)
+    found = effect_columns(table, columns)
+    if "yi" in found:
+        return _table_effects(table, found, measure)
     return effects_of_arms(load_arms(table, columns, reference), measure)
+
+
+def effect_columns(table: pd.DataFrame, columns: Columns | None = None) -> dict[str, str]:
+    """The table's names for its estimates or, if it has none, for its counts."""
+    asks_for_counts = set(columns or ()) & {*WIDE_NAMES, *LONG_NAMES}
+    found = {} if asks_for_counts else match_columns(table, EFFECT_NAMES, columns)
+    return found if "yi" in found else arm_columns(table, columns)
 
 
 def checked_effects(
@@ -52,6 +58,7 @@ def checked_effects(
 ) -> Effects:
     """Check ``study, yi, vi``. A study with neither number is left out, with a note."""
     notes, studies = list(notes), study_labels(table, "study")
+    studies = one_spelling(pd.Series(studies), "study", notes)
     yi, vi = numbers(table["yi"], studies), numbers(table["vi"], studies)
     refuse(vi <= 0, table["vi"], studies, "is not above zero, as a variance must be.")
     cure = "Give both, or leave both blank."
@@ -122,4 +129,8 @@ def _table_effects(table: pd.DataFrame, found: Columns, measure: str | None) -> 
             'Name them with columns=, such as {"sei": "SE"}.'
         )
     yi = numbers(table[found["yi"]], studies)
-    return checked_effects(pd.DataFrame({"study": studies, "yi": yi, "vi": vi}), measure)
+    effects = pd.DataFrame({"study": studies, "yi": yi, "vi": vi})
+    known = table.attrs.get("measure")
+    if known and measure not in (None, known):
+        raise InputError(f'These estimates are {known}s, so measure="{measure}" cannot apply.')
+    return checked_effects(effects, known or measure, table.attrs.get("notes", ()))

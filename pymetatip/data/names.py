@@ -34,7 +34,7 @@ LONG_NAMES = {
     "nonevents": ("noncases", "mi", "out2"),
 }
 EFFECT_NAMES = {
-    "yi": ("y", "te", "estimate", "effect", "effect size"),
+    "yi": ("y", "te", "estimate", "effect size"),
     "vi": ("v", "var", "variance"),
     "sei": ("se", "sete", "standard error", "std error", "std err"),
 }

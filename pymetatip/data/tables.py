@@ -59,3 +59,14 @@ class Effects:
     """metafor's name for the measure, such as "OR", "MD" or "SMD"; "GEN" if unknown."""
     notes: tuple[str, ...] = ()
     fit: FittedEstimate | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """One meta-analysis among the many of a review. Its table has not been checked yet."""
+
+    labels: dict[str, str]
+    """Its value in each grouping column."""
+    table: pd.DataFrame
+    error: str = ""
+    """Why it cannot be analysed, if reading the file has shown that already."""
