@@ -10,6 +10,7 @@ from .base import Result
 
 # By name, so that loading one kind of result imports no other analysis.
 _CLASSES = {
+    "borrowing": "pymetatip.borrowing.result:BorrowingResult",
     "tipping": "pymetatip.tipping.result:TippingResult",
 }
 

@@ -1,0 +1,231 @@
+"""Estimates of several outcomes with their within-study covariances, and their checks."""
+
+import dataclasses
+import itertools
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from ..results.text import listing
+from .arm_checks import check_study_count
+
+MOST_OUTCOMES, MOST_COEFFICIENTS = 20, 200
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """The coefficients of a model. Each belongs to one outcome."""
+
+    names: list[str]
+    outcome: np.ndarray
+    """The position of each coefficient's outcome."""
+    x: np.ndarray
+    """Studies by coefficients: what multiplies each."""
+
+
+@dataclass(frozen=True, eq=False)
+class OwnFit:
+    """What the user's R fit found."""
+
+    package: str
+    method: str
+    """ "common", "ml", "reml", or the package's name for another estimator."""
+    psi: np.ndarray
+    coefficients: np.ndarray
+    vcov: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """A multivariate data set. `checked_outcomes` vouches for one."""
+
+    studies: list[str]
+    names: list[str]
+    y: np.ndarray
+    """Studies by outcomes, NaN where not reported; likewise `variance`."""
+    variance: np.ndarray
+    correlation: np.ndarray
+    """Each study's matrix of within-study correlations. Only its reported pairs are read."""
+    design: Design | None = None
+    """None if each outcome has one mean, in order."""
+    fit: OwnFit | None = None
+    counts: pd.DataFrame | None = None
+    """The binary outcomes that the estimates came from, with ``corrected`` and ``capped``."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def reported(self) -> np.ndarray:
+        return ~np.isnan(self.y)
+
+    @property
+    def together(self) -> np.ndarray:
+        """For each study and pair of outcomes, whether it reports both."""
+        return self.reported[:, :, None] & self.reported[:, None, :]
+
+    @property
+    def within(self) -> np.ndarray:
+        return covariances(self.variance, self.correlation)
+
+    @property
+    def coefficients(self) -> Design:
+        """The design, spelt out even if it is the plain one."""
+        plain = Design(self.names, np.arange(len(self.names)), np.ones_like(self.y))
+        return self.design or plain
+
+    def with_correlation(self, correlation: float | np.ndarray) -> "Outcomes":
+        """The same estimates with one correlation for all, or one for each study; not checked."""
+        matrices = correlation_matrices(
+            np.broadcast_to(correlation, len(self.studies)), len(self.names)
+        )
+        return dataclasses.replace(self, correlation=matrices)
+
+    def to_frame(self) -> pd.DataFrame:
+        """The wide table, as `load_outcomes` reads it."""
+        columns: dict[str, object] = {"study": self.studies}
+        for r, name in enumerate(self.names):
+            columns |= {f"y_{name}": self.y[:, r], f"var_{name}": self.variance[:, r]}
+        known = np.where(self.together, self.correlation, np.nan)
+        for (r, a), (s, b) in itertools.combinations(enumerate(self.names), 2):
+            columns["corr" if len(self.names) == 2 else f"corr_{a}_{b}"] = known[:, r, s]
+        if self.design and len(self.design.names) > len(self.names):
+            columns |= {
+                f"x_{n}": x for n, x in zip(self.design.names, self.design.x.T, strict=True)
+            }
+        return pd.DataFrame(columns)
+
+
+def correlation_matrices(correlation: np.ndarray, size: int) -> np.ndarray:
+    """For each value, the matrix with that value off its diagonal."""
+    return np.where(np.eye(size, dtype=bool), 1.0, correlation[..., None, None])
+
+
+def covariances(variance: np.ndarray, correlation: np.ndarray) -> np.ndarray:
+    """Covariance matrices, with zeros wherever a variance is NaN."""
+    se = np.sqrt(variance)
+    products = se[..., :, None] * se[..., None, :]
+    return np.where(np.isnan(products), 0.0, products * correlation)
+
+
+def check_outcome_count(names: Sequence[str]) -> None:
+    """Refuse fewer than two outcomes, or more than the limit."""
+    if len(names) < 2:
+        raise InputError(
+            "Borrowing of strength needs two or more outcomes, and these data have "
+            f"{listing(names) or 'none'}. Add the other outcome."
+        )
+    if len(names) > MOST_OUTCOMES:
+        raise InputError(
+            f"{len(names):,} outcomes are past the limit of {MOST_OUTCOMES}: {listing(names)}."
+        )
+
+
+def checked_outcomes(data: Outcomes) -> Outcomes:
+    """`data` once it has passed every check, without the studies that report nothing."""
+    check_outcome_count(data.names)
+    _check_labels(data.studies)
+    _check_estimates(data)
+    data = _without_empty_studies(data)
+    check_study_count(len(data.studies))
+    _check_correlations(data)
+    if data.design:
+        _check_design(data, data.design)
+    return data
+
+
+def _check_labels(studies: list[str]) -> None:
+    if "" in studies:
+        raise InputError(
+            f"Row {studies.index('') + 1} of the data has no study. Name the study on every row, "
+            "and remove any row of totals."
+        )
+    if repeated := [study for study, count in Counter(studies).items() if count > 1]:
+        raise InputError(
+            f'Study "{repeated[0]}" appears more than once, and the model takes studies to be '
+            "independent. Keep one row for each, or give different studies different labels."
+        )
+
+
+def _check_estimates(data: Outcomes) -> None:
+    faults = {
+        "has the variance {v:g}. A variance must be above zero; correct it.": data.variance <= 0,
+        "has an estimate but no variance. Give both, or leave both blank.": (
+            data.reported & np.isnan(data.variance)
+        ),
+        "has a variance but no estimate. Give both, or leave both blank.": (
+            ~data.reported & ~np.isnan(data.variance)
+        ),
+        "has the estimate {y:g} and variance {v:g}, past what can be computed. Change its units.": (
+            (abs(data.y) > 1e30) | (data.variance > 1e60) | (data.variance < 1e-60)
+        ),
+    }
+    for problem, faulty in faults.items():
+        if faulty.any():
+            i, r = np.argwhere(faulty)[0]
+            found = problem.format(y=data.y[i, r], v=data.variance[i, r])
+            raise InputError(f'Study "{data.studies[i]}", outcome "{data.names[r]}", {found}')
+    for name, reported in zip(data.names, data.reported.T, strict=True):
+        if not reported.any():
+            raise InputError(
+                f'No study reports the outcome "{name}". Add its estimates, or remove the outcome.'
+            )
+
+
+def _without_empty_studies(data: Outcomes) -> Outcomes:
+    kept = data.reported.any(axis=1)
+    if kept.all():
+        return data
+    empty = listing(itertools.compress(data.studies, ~kept), 50)
+    return dataclasses.replace(
+        data,
+        studies=list(itertools.compress(data.studies, kept)),
+        y=data.y[kept],
+        variance=data.variance[kept],
+        correlation=data.correlation[kept],
+        design=data.design and dataclasses.replace(data.design, x=data.design.x[kept]),
+        notes=(*data.notes, f"Left out, having no estimate of any outcome: {empty}."),
+    )
+
+
+def _check_correlations(data: Outcomes) -> None:
+    correlation = np.where(data.together, data.correlation, np.eye(len(data.names)))
+    faults = {
+        "no within-study correlation. Give it, or assume one for every study with "
+        "within_correlation=.": np.isnan(correlation),
+        "a within-study correlation of {:g}, which is not between -1 and 1. Correct it.": (
+            abs(correlation) > 1 + 1e-12
+        ),
+    }
+    for problem, faulty in faults.items():
+        if faulty.any():
+            i, r, s = np.argwhere(faulty)[0]
+            raise InputError(
+                f'Study "{data.studies[i]}" reports "{data.names[r]}" and "{data.names[s]}" with '
+                + problem.format(correlation[i, r, s])
+            )
+    singular = np.flatnonzero(np.linalg.eigvalsh(correlation)[:, 0] < 1e-9)
+    if singular.size:
+        others = f" Also: {listing(data.studies[i] for i in singular[1:])}." * (singular.size > 1)
+        raise InputError(
+            f'Study "{data.studies[singular[0]]}" has a within-study covariance matrix that is not '
+            "positive definite: a correlation is 1 or -1, or the correlations contradict one "
+            f"another. Correct them; 0.99 is the usual stand-in for 1.{others}"
+        )
+
+
+def _check_design(data: Outcomes, design: Design) -> None:
+    if len(design.names) > MOST_COEFFICIENTS:
+        raise InputError(
+            f"{len(design.names):,} coefficients are past the limit of {MOST_COEFFICIENTS}."
+        )
+    for r, name in enumerate(data.names):
+        x = design.x[data.reported[:, r]][:, design.outcome == r]
+        lengths = np.linalg.norm(x, axis=0)
+        if not x.size or not lengths.all() or np.linalg.matrix_rank(x / lengths) < x.shape[1]:
+            raise InputError(
+                f'The studies that report "{name}" cannot estimate its coefficients. Refit with a '
+                "mean for each outcome, and fewer covariates."
+            )
