@@ -13,6 +13,7 @@ dependencies:
   - pandas
   - matplotlib-base
   - platformdirs
+  - arviz-stats-core
   - filelock
   - lazy-loader
   - orjson
