@@ -1,0 +1,1 @@
+"""Checks too long for the tests: ``python -m validation.NAME``."""
