@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..r.sources import is_r_source
 from ..results.text import listing
 from .arm_checks import checked_arms, with_reference
-from .cells import counts, label
+from .cells import counts, label, one_spelling
 from .columns import (
     TOTAL_LABELS,
     Columns,
@@ -23,7 +23,7 @@ from .columns import (
     study_labels,
 )
 from .files import read_table
-from .names import LONG_NAMES, WIDE_NAMES
+from .names import FRACTION_NAMES, LONG_NAMES, WIDE_NAMES
 from .tables import CONTROL, TREATED, Arms
 
 _FRACTION = re.compile(r"([\d\s.,'-]+)/([\d\s.,'-]+)(?:\([\d\s.,]+%\))?")
@@ -75,6 +75,9 @@ def arm_columns(table: pd.DataFrame, columns: Columns | None = None) -> dict[str
     long = match_columns(table, LONG_NAMES, columns)
     if {"study", "treatment", "events"} <= set(long):
         return long
+    fractions = {} if asked - {"study"} else match_columns(table, FRACTION_NAMES, columns)
+    if set(FRACTION_NAMES) <= set(fractions):
+        return fractions
     if find_column(table, "yi"):
         raise InputError(
             "These data are effect estimates, such as those of a continuous outcome, and not "
@@ -117,7 +120,7 @@ def _arms(source: Any, columns: Columns | None, reference: str | None) -> Arms:
     elif is_r_source(source):
         from ..r.readers import r_arms
 
-        arms = r_arms(source, columns)
+        arms = r_arms(source, columns, reference)
     else:
         arms = table_arms(read_table(source), columns)
     return arms if reference is None else with_reference(arms, reference)
@@ -144,7 +147,7 @@ def _wide_arms(table: pd.DataFrame, found: Columns) -> Arms:
     if rows and _is_total(studies[rows[-1]], cells[:, rows]):
         rows.pop()
         notes.append("The last row holds the totals of the others, and was left out.")
-    studies = [studies[row] for row in rows]
+    studies = one_spelling(pd.Series([studies[row] for row in rows]), "study", notes)
     refuse_totals(studies)
     events, n = cells[:, rows].reshape(2, -1)
     arms = {"study": np.repeat(studies, 2), "treatment": [TREATED, CONTROL] * len(studies)}

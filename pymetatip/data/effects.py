@@ -47,6 +47,8 @@ def effect_columns(table: pd.DataFrame, columns: Columns | None = None) -> dict[
     """The table's names for its estimates or, if it has none, for its counts."""
     asks_for_counts = set(columns or ()) & {*WIDE_NAMES, *LONG_NAMES}
     found = {} if asks_for_counts else match_columns(table, EFFECT_NAMES, columns)
+    if "sei" in (columns or ()) and "vi" not in (columns or ()):
+        found.pop("vi", None)
     return found if "yi" in found else arm_columns(table, columns)
 
 

@@ -27,6 +27,11 @@ WIDE_NAMES = {
     for count, count_words in _COUNT_WORDS.items()
 }
 """The columns of a wide table, each with its other names."""
+FRACTION_NAMES = {
+    f"events_{arm}": [f"{word}{unit}" for word in words for unit in ("", " n/N") if len(word) > 1]
+    for arm, words in _ARM_WORDS.items()
+}
+"""Of a wide table with one column an arm, typed as 12/50."""
 LONG_NAMES = {
     "treatment": ("trt", "treat", "arm", "group", "intervention"),
     "events": (*_COUNT_WORDS["events"], "xi", "out1"),
