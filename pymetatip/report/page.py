@@ -1,0 +1,111 @@
+"""Any result as one self-contained HTML page."""
+
+import base64
+import functools
+import inspect
+import io
+import math
+import warnings
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import jinja2
+import matplotlib
+import pandas as pd
+from matplotlib.figure import Figure
+
+from ..files import PathLike, write_text
+from ..plots.canvas import STYLE
+from ..results.base import Drawing, Result
+from ..results.text import figure
+
+_TITLES = {
+    "tipping": "Tipping-point analysis",
+    "borrowing": "Borrowing of strength",
+    "review": "Tipping points across a review",
+}
+
+
+def write_report(result: Result, path: PathLike) -> None:
+    """Write the report of `result`."""
+    write_text(path, report_html(result))
+
+
+def report_html(
+    result: Any, subject: str = "", template: str = "report.html", **extras: Any
+) -> str:
+    """The report of `result`, which `subject` tells apart from others of its kind."""
+    printed = str(result)
+    ending = printed.rpartition("Verdict:")[2].partition("\n\n")[0]
+    return (
+        _templates()
+        .get_template(template)
+        .render(
+            title=_TITLES.get(result.kind, result.kind.replace("_", " ").capitalize()),
+            subject=subject,
+            verdict=result.verdict,
+            verdict_text=ending if "Verdict:" in printed else result.verdict,
+            printed=printed,
+            notes=result.notes,
+            figures=[_figure(name, draw, result) for name, draw in result.drawings().items()],
+            paragraphs=result.paragraphs(),
+            citations=result.citations(),
+            tables={name: _table(frame) for name, frame in result.tables().items() if len(frame)},
+            settings=list(_flattened(result.settings)),
+            versions=result.versions,
+            **extras,
+        )
+    )
+
+
+@functools.cache
+def _templates() -> jinja2.Environment:
+    return jinja2.Environment(
+        loader=jinja2.PackageLoader("pymetatip.report", "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+
+
+def _figure(name: str, draw: Drawing, result: Result) -> dict[str, str]:
+    """As an SVG image, whose text the browser sets in fonts that cover every script."""
+    image = io.BytesIO()
+    with matplotlib.rc_context(STYLE | {"svg.hashsalt": name}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        canvas = Figure(layout="constrained")
+        draw(result, canvas)
+        canvas.savefig(image, format="svg", metadata={"Date": None})
+    summary = (inspect.getdoc(getattr(draw, "func", draw)) or name).split("\n\n")[0]
+    return {
+        "name": name,
+        "caption": " ".join(summary.replace("`", "").split()),
+        "source": "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode(),
+    }
+
+
+def _table(frame: pd.DataFrame) -> dict[str, Any]:
+    return {
+        "names": list(frame.columns),
+        "numeric": [dtype.kind in "iuf" for dtype in frame.dtypes],
+        "rows": [[_cell(value) for value in row] for row in frame.itertuples(index=False)],
+    }
+
+
+def _cell(value: Any) -> str:
+    if pd.isna(value):
+        return ""
+    if isinstance(value, float) and math.isfinite(value):
+        return f"{value:g}" if value == round(value, 3) and abs(value) < 1000 else figure(value, 4)
+    return str(value)
+
+
+def _flattened(settings: Mapping[str, Any], within: str = "") -> Iterator[tuple[str, str]]:
+    for name, value in settings.items():
+        if isinstance(value, Mapping) and value:
+            yield from _flattened(value, f"{within}{name}: ")
+        elif isinstance(value, list | tuple):
+            yield within + name, ", ".join(map(str, value))
+        else:
+            yield within + name, "none" if value in (None, {}) else str(value)
