@@ -1,4 +1,4 @@
-"""Data frames between pandas and R, with their missing values and labels intact."""
+"""Data frames from pandas to R, with their missing values and labels intact."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,7 +6,6 @@ from typing import Any
 import pandas as pd
 
 from . import embedded
-from .sources import extract
 
 
 def to_r_list(frames: Mapping[str, pd.DataFrame]) -> Any:
@@ -15,8 +14,3 @@ def to_r_list(frames: Mapping[str, pd.DataFrame]) -> Any:
     from rpy2.robjects import ListVector
 
     return ListVector(converted)
-
-
-def from_r_table(source: Any) -> pd.DataFrame:
-    """An R data frame or tibble, or an .rds file that holds one."""
-    return extract(source, "extract_table")

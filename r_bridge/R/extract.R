@@ -36,8 +36,3 @@ read_saved <- function(path) {
     )
   })
 }
-
-extract_table <- function(x) {
-  if (!is.data.frame(x)) refuse_class(x, "a data frame")
-  x
-}
