@@ -4,3 +4,11 @@ from .data.example import example as example
 from .errors import EngineError as EngineError
 from .errors import InputError as InputError
 from .results.loading import load as load
+from .tipping.analysis import tipping_point as tipping_point
+from .tipping.priors import Beta as Beta
+from .tipping.priors import HalfNormal as HalfNormal
+from .tipping.priors import Normal as Normal
+from .tipping.priors import Priors as Priors
+from .tipping.priors import Uniform as Uniform
+from .tipping.result import TippingResult as TippingResult
+from .tipping.within import within_study_tipping as within_study_tipping

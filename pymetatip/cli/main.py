@@ -11,6 +11,7 @@ from ..errors import EngineError, InputError
 # Each is a module here with add_arguments(parser) and run(arguments).
 _COMMANDS = {
     "tipping": "would the conclusion flip if a weakly identified parameter were different?",
+    "within": "would a multivariate analysis change under another within-study correlation?",
     "borrowing": "how much precision does a multivariate meta-analysis borrow between outcomes?",
 }
 

@@ -21,6 +21,15 @@ def pairs(option: str, words: Iterable[str] | None) -> dict[str, str] | None:
     return dict(item.split("=", 1) for item in items)
 
 
+def number_pairs(option: str, words: Iterable[str] | None) -> dict[str, float] | None:
+    """Like `pairs`, for values that are numbers."""
+    found = pairs(option, words)
+    try:
+        return None if found is None else {name: float(value) for name, value in found.items()}
+    except ValueError as error:
+        raise InputError(f"{option} takes NAME=NUMBER; {error}.") from error
+
+
 def given(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:
     """The options among `names` that were typed; the functions hold the defaults."""
     return {name: value for name in names if (value := getattr(arguments, name)) is not None}
@@ -35,6 +44,38 @@ def add_columns(parser: argparse.ArgumentParser) -> None:
         metavar="OURS=YOURS",
         help="the file's names for our columns, such as events_t=deaths",
     )
+
+
+def add_range(parser: Any, option: str, meaning: str) -> None:
+    """Add an option that takes the two ends of a range."""
+    parser.add_argument(option, nargs=2, type=float, metavar=("FROM", "TO"), help=meaning)
+
+
+def add_criteria(parser: Any, null_example: str) -> None:
+    """Add what decides whether a result tips; ``--null`` is read with `null`."""
+    parser.add_argument("--level", type=float, help="of the intervals (default 0.95)")
+    parser.add_argument(
+        "--thresholds",
+        nargs="+",
+        type=float,
+        metavar="SHARE",
+        help="relative changes that count as tipping (default 0.15 0.3)",
+    )
+    parser.add_argument(
+        "--null",
+        nargs="+",
+        metavar="NAME=VALUE",
+        help=f"a decision threshold in place of no effect, such as {null_example}",
+    )
+
+
+def null(words: list[str] | None) -> dict[str, float] | float | None:
+    """Read ``--null``: one number, or numbers by name."""
+    try:
+        (number,) = map(float, words or ())
+    except ValueError:
+        return number_pairs("--null", words)
+    return number
 
 
 def add_output(parser: argparse.ArgumentParser) -> None:

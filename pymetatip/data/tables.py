@@ -6,6 +6,8 @@ import pandas as pd
 
 TREATED, CONTROL = "treated", "control"
 """The treatments of a wide table, which does not name them."""
+LOG_MEASURES = ("OR", "RR", "PETO", "IRR", "HR", "ROM", "VR", "CVR", "MPOR", "MPRR", "ROMC")
+"""metafor's names for the measures that are analysed as logs and reported as ratios."""
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """Runs a compiled Stan program through cmdstanpy and returns arrays."""
 
 import functools
-import io
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -73,16 +72,16 @@ def compute(program: Program, data: Data, seed: int = 1) -> dict[str, np.ndarray
 
 
 def compute_printed(program: Program, data: Data, seed: int = 1) -> list[np.ndarray]:
-    """Run `program` once, and return each row vector or array that it prints, to six digits.
+    """Run `program` once, and return each vector or array of finite numbers that it prints.
 
     For bulk output: a CSV file names every number, and reading the names takes ten times as
-    long as reading the numbers.
+    long as reading the numbers. Reals are printed to six digits.
     """
     with _session(program, data) as (model, arguments):
         fit = _run_once(model, arguments | {"seed": seed})
         console = Path(fit.runset.stdout_files[0]).read_text(encoding="utf-8")
-    rows = (line[1:-1] for line in console.splitlines() if line.startswith("["))
-    return [np.loadtxt(io.StringIO(row), delimiter=",", ndmin=1) for row in rows]
+    rows = (line for line in console.splitlines() if line.startswith("["))
+    return [np.array(orjson.loads(row), dtype=float) for row in rows]
 
 
 def sample(program: Program, data: Data, *, seed: int, **options: Any) -> dict[str, np.ndarray]:

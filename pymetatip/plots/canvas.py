@@ -6,6 +6,7 @@ from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
+from matplotlib.font_manager import get_font_names
 
 from .. import checks
 from ..files import PathLike, atomic_path
@@ -14,7 +15,19 @@ from ..files import PathLike, atomic_path
 BLACK, GREY, PALE = "#000000", "#8c8c8c", "#e3e3e3"
 BLUE, RED, DARK_RED = "#1f6fc5", "#f4776b", "#8f0d14"
 
+# DejaVu has no Chinese, Japanese or Korean; matplotlib takes missing glyphs from later families.
+_FALLBACK_FONTS = (
+    "Noto Sans CJK SC",
+    "Noto Sans CJK JP",
+    "PingFang SC",
+    "Arial Unicode MS",
+    "Microsoft YaHei",
+    "WenQuanYi Zen Hei",
+    "Droid Sans Fallback",
+)
+
 STYLE: Any = {
+    "font.family": ["DejaVu Sans", *(f for f in _FALLBACK_FONTS if f in get_font_names())],
     "font.size": 9,
     "axes.titlesize": 10,
     "axes.spines.top": False,

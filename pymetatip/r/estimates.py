@@ -5,10 +5,8 @@ import math
 
 import numpy as np
 
-from ..data.tables import FittedEstimate
+from ..data.tables import LOG_MEASURES, FittedEstimate
 from .studies import Studies
-
-_LOG_RATIOS = ("OR", "RR", "PETO", "IRR", "HR", "ROM", "VR", "CVR", "MPOR", "MPRR", "ROMC")
 
 
 def pooled_estimate(studies: Studies, measure: str) -> FittedEstimate | None:
@@ -43,7 +41,7 @@ def reversed_estimate(fit: FittedEstimate | None) -> FittedEstimate | None:
 
 def _natural(studies: Studies, measure: str, values: np.ndarray) -> FittedEstimate | None:
     assert studies.estimate is not None
-    is_ratio = measure in _LOG_RATIOS
+    is_ratio = measure in LOG_MEASURES
     if not (np.abs(values) < (700 if is_ratio else np.inf)).all():
         return None
     estimate, lower, upper = (np.exp(values) if is_ratio else values).tolist()

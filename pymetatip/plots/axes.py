@@ -1,0 +1,28 @@
+"""Layouts and scales that several figures share."""
+
+import math
+
+from matplotlib import ticker
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+
+def panel_grid(figure: Figure, count: int) -> list[Axes]:
+    """Size `figure` for `count` panels, at most a journal page wide, and return them."""
+    columns = 2 if count == 4 else min(count, 3)
+    rows = math.ceil(count / columns)
+    figure.set_size_inches(min(7.2, 1.6 + 2.4 * columns), 0.7 + 2.15 * rows)
+    return [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
+
+
+def log_axis(axes: Axes, which: str) -> None:
+    """Make the ``"x"`` or ``"y"`` axis logarithmic, labelled with plain numbers. Call it last."""
+    axes.set(**{f"{which}scale": "log"})
+    axis = axes.xaxis if which == "x" else axes.yaxis
+    low, high = axis.get_view_interval()
+    if high / low < 5:
+        axis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 5, 10]))
+    else:
+        axis.set_major_locator(ticker.LogLocator(subs=(1,) if high / low > 150 else (1, 2, 5)))
+    axis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
+    axis.set_minor_locator(ticker.NullLocator())

@@ -1,0 +1,150 @@
+"""The arm-based analysis, from checked arms to a result."""
+
+import dataclasses
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .. import checks
+from ..data.tables import Arms
+from ..errors import InputError
+from . import arm_notes, frames
+from .arm_model import LINKS, ArmModel, ArmProblem
+from .assembly import MODELS, Criteria, make_result
+from .parameter import Correlation, least_correlation
+from .posterior import mc_error
+from .priors import ArmPriors, Priors
+from .quadrature import QuadratureModel
+from .result import TippingResult
+from .selection import Choice, choose
+from .sweep import Sweep, sweep
+
+
+@dataclass(frozen=True, kw_only=True)
+class ArmSettings:
+    """The arguments of an arm-based analysis."""
+
+    link: str
+    sd: str
+    rho: Any
+    priors: Priors
+    marginal: str
+    method: str
+    seed: int
+    criteria: Criteria
+
+    def __post_init__(self) -> None:
+        checks.choice("link", self.link, LINKS)
+        checks.choice("sd", self.sd, ("auto", "equal", "unequal"))
+        checks.choice("marginal", self.marginal, ("exact", "paper"))
+        checks.choice("method", self.method, ("auto", "quadrature", "nuts"))
+        Correlation.among("rho", 2, self.rho)  # no data allow a wider range
+
+    def problem(self, arms: Arms) -> ArmProblem:
+        """These settings applied to `arms`."""
+        count = len(arms.treatments)
+        priors = ArmPriors.of(self.priors, least_correlation(count))
+        return ArmProblem(
+            treatments=arms.treatments,
+            events=arms.by_study("events").to_numpy(),
+            n=arms.by_study("n").to_numpy(),
+            link=self.link,
+            approximate_risks=self.marginal == "paper",
+            priors=priors,
+            rho=Correlation.among("rho", count, self.rho, priors.rho),
+            level=self.criteria.level,
+            null=self.criteria.null,
+            seed=self.seed,
+        )
+
+    def assessable(self, problem: ArmProblem) -> bool:
+        """Not if a mean is bounded only by a vague prior that the user did not choose."""
+        return self.priors.mean is not None or bool(problem.bounded.all())
+
+    def method_for(self, problem: ArmProblem) -> str:
+        """The method that will be used."""
+        network = len(problem.treatments) > 2
+        if network and self.method == "quadrature":
+            raise InputError('method="quadrature" is for two treatments. Use method="nuts".')
+        return "nuts" if network or self.method == "nuts" else "quadrature"
+
+    def model(self, problem: ArmProblem, equal_sds: bool) -> ArmModel:
+        """The model, computed by that method."""
+        if self.method_for(problem) == "quadrature":
+            return QuadratureModel(problem, equal_sds)
+        from .nuts import NutsModel  # its diagnostics library is slow to import
+
+        return NutsModel(problem, equal_sds)
+
+
+def analyse_arms(arms: Arms, settings: ArmSettings) -> TippingResult:
+    """Choose the SD structure, sweep rho, and say what tips."""
+    problem = settings.problem(arms)
+    recorded = {
+        "model": "arm",
+        **{name: getattr(settings, name) for name in ("link", "sd", "marginal", "seed")},
+        "rho": list(problem.rho.search),
+        "method": settings.method_for(problem),
+        "priors": problem.priors.written(),
+        "priors_chosen": list(settings.priors.written()),
+        "reference": arms.reference,
+    }
+    notes = [*arms.notes, *arm_notes.about_data(problem)]
+    if settings.assessable(problem):
+        choice = choose(lambda equal: settings.model(problem, equal), settings.sd)
+        names = list(choice.models) if choice.close else [choice.selected]
+        sweeps = {name: sweep(choice.models[name]) for name in names}
+        found = {
+            name: frames.tabulate(sweeps[name], settings.criteria.thresholds) for name in names
+        }
+        tables = found[choice.selected] | {"models": _models(choice, found)}
+        if len(problem.treatments) > 2:
+            tables["ranks"] = _ranks(sweeps[choice.selected], problem.treatments)
+        notes += arm_notes.about_posterior(problem, sweeps[choice.selected], tables)
+    else:
+        keys = ["treatment", "comparator"] if len(problem.treatments) > 2 else []
+        tables = {name: frames.framed([], c) for name, c in frames.layouts("rho", keys).items()}
+    tables["data"] = arms.table
+    return make_result(tables, "rho", settings.criteria, recorded, notes, arms.fit)
+
+
+def settings_of(result: TippingResult) -> ArmSettings:
+    """The settings that made an arm-based `result`."""
+    recorded = result.settings
+    return ArmSettings(
+        **{name: recorded[name] for name in ("link", "sd", "rho", "marginal", "method", "seed")},
+        priors=Priors(**{name: recorded["priors"][name] for name in recorded["priors_chosen"]}),
+        criteria=Criteria(**{f.name: recorded[f.name] for f in dataclasses.fields(Criteria)}),
+    )
+
+
+def _models(choice: Choice, found: dict[str, dict[str, pd.DataFrame]]) -> pd.DataFrame:
+    rows = []
+    for name, fit in choice.fits.items():
+        row = {
+            "sd": name,
+            "mean_deviance": fit.mean_deviance[0],
+            "p_d": fit.p_d[0],
+            "dic": fit.dic[0],
+            "selected": name == choice.selected,
+            "mc_error": mc_error(fit.dic),
+        }
+        if name in found:
+            row |= frames.overall(found[name]["conclusions"])
+            if "comparator" not in found[name]["original"]:
+                row |= found[name]["original"].iloc[0][frames.LIMITS].to_dict()
+        rows.append(row)
+    return frames.framed(rows, MODELS)
+
+
+def _ranks(swept: Sweep, treatments: list[str]) -> pd.DataFrame:
+    grid = swept.model.parameter.grid()
+    shares = np.concatenate([[swept.original.posterior.extras], swept.extras_at(grid)]).clip(0)
+    shares /= shares.sum(axis=-1, keepdims=True)
+    index = pd.MultiIndex.from_product(
+        [[np.nan, *grid], treatments, range(1, len(treatments) + 1)],
+        names=["rho", "treatment", "rank"],
+    )
+    return index.to_frame(index=False).assign(probability=shares.ravel())

@@ -1,0 +1,77 @@
+"""The settings that every sweep shares, and the making of a result from frames."""
+
+import dataclasses
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .. import checks
+from ..data.tables import FittedEstimate
+from ..engine.toolchain import cmdstan_version
+from ..errors import InputError
+from ..results.base import installed_versions
+from . import frames
+from .absolute import absolute_effects
+from .result import TippingResult
+
+MODELS = {
+    "sd": str,
+    **dict.fromkeys(["mean_deviance", "p_d", "dic"], float),
+    "selected": bool,
+    "mc_error": float,
+    "verdict": str,
+    **dict.fromkeys(["probability", "median", "lower", "upper"], float),
+}
+HIGHEST_LEVEL = 0.9999
+
+
+@dataclass(frozen=True)
+class Criteria:
+    """What counts as tipping, and how effects are put."""
+
+    level: float
+    thresholds: list[float]
+    null: Any
+    control_risk: float | None
+
+    @classmethod
+    def checked(cls, level: Any, thresholds: Any, null: Any, control_risk: Any) -> "Criteria":
+        """Check the arguments; `null` is checked against a model's measures."""
+        if checks.level(level) > HIGHEST_LEVEL:
+            raise InputError(f"level can be at most {HIGHEST_LEVEL}; got {level}.")
+        name = "Each of thresholds (a proportion, such as 0.15)"
+        listed = [thresholds] if np.ndim(thresholds) == 0 else thresholds
+        sizes = sorted({abs(checks.number(name, value, -10, 10)) for value in listed})
+        if 0 in sizes:
+            raise InputError("A threshold of 0 would tip everywhere. Use one such as 0.15.")
+        if control_risk is not None:
+            control_risk = checks.number("control_risk (a proportion)", control_risk, 0, 1)
+        return cls(float(level), sizes, null, control_risk)
+
+
+def make_result(
+    tables: dict[str, pd.DataFrame],
+    parameter: str,
+    criteria: Criteria,
+    settings: dict[str, Any],
+    notes: list[str],
+    fit: FittedEstimate | None = None,
+) -> TippingResult:
+    """Add what follows from the sweep's `tables`, and the frames that do not apply."""
+    ranks = {parameter: float, "treatment": str, "rank": int, "probability": float}
+    defaults = {"models": frames.framed([], MODELS), "ranks": frames.framed([], ranks)}
+    verdict = {"verdict": "not_assessable", "probability": None, "conclusion": None}
+    if len(tables["conclusions"]):
+        verdict = frames.overall(tables["conclusions"])
+    fields: dict[str, Any] = defaults | tables | verdict
+    return TippingResult(
+        **fields,
+        absolute=absolute_effects(tables["original"], tables["curve"], criteria.control_risk),
+        parameter=parameter,
+        fit=None if fit is None else dataclasses.asdict(fit),
+        settings=settings | dataclasses.asdict(criteria),
+        versions=installed_versions("scipy", "cmdstanpy", cmdstan=cmdstan_version()),
+        notes=notes,
+    )

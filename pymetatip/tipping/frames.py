@@ -1,0 +1,186 @@
+"""Turns a sweep into the data frames of a result."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .measures import Measure
+from .posterior import mc_error, probabilities
+from .ranges import Curves
+from .sweep import FREE, Sweep, borderline, error_in_bands
+
+LIMITS = ["lower", "median", "upper"]
+_ESTIMATE = dict.fromkeys(["median", "lower", "upper"], float)
+_ERRORS = [f"mc_error_{limit}" for limit in LIMITS]
+_VERDICTS = ["fragile", "tips", "borderline", "tips_outside", "robust"]  # most worrying first
+
+
+def layouts(parameter: str, keys: Sequence[str]) -> dict[str, dict[str, Any]]:
+    """The columns and types of the frames that every sweep has."""
+    names = dict.fromkeys([*keys, "measure"], str)
+    numbers = dict.fromkeys(["threshold", "start", "end", "mc_error", "probability"], float)
+    return {
+        "original": names | _ESTIMATE | dict.fromkeys(_ERRORS, float),
+        "curve": {
+            parameter: float,
+            **names,
+            **_ESTIMATE,
+            "relative_change": float,
+            "flipped": bool,
+        },
+        "ranges": {**names, "criterion": str, **numbers, "in_interval": bool, "direction": str},
+        "density": {parameter: float, "density": float},
+        "conclusions": names
+        | {"null": float, "conclusion": str, "verdict": str, "probability": float, "decides": bool},
+        "prediction": {parameter: float, **names, **_ESTIMATE},
+        "diagnostics": {parameter: float, "error_in_bands": float},
+    }
+
+
+def framed(rows: Any, layout: dict[str, Any]) -> pd.DataFrame:
+    """A frame with the layout's columns and types, whether or not it has rows."""
+    table = pd.DataFrame(rows).reindex(columns=list(layout))
+
+    def typed(column: pd.Series, kind: Any) -> pd.Series:
+        if not column.isna().any():
+            return column.astype(kind)
+        if kind is str:
+            return pd.Series([None if pd.isna(cell) else cell for cell in column])
+        return column.astype("boolean" if kind is bool else kind)
+
+    return pd.DataFrame({name: typed(table[name], kind) for name, kind in layout.items()})
+
+
+def tabulate(sweep: Sweep, thresholds: Sequence[float]) -> dict[str, pd.DataFrame]:
+    """Every frame in `layouts`."""
+    curves = Curves(sweep)
+    ranges = curves.ranges(thresholds)
+    keys = list(dict.fromkeys(key for measure in curves.measures for key in measure.keys))
+    layout = layouts(curves.parameter.name, keys)
+    rows = {
+        "original": _original(curves),
+        "curve": _along(curves, predicts=False),
+        "ranges": ranges,
+        "density": _density(sweep),
+        "conclusions": _conclusions(curves, ranges),
+        "prediction": _along(curves, predicts=True),
+    }
+    return {name: framed(rows[name], layout[name]) for name in rows} | {
+        "diagnostics": _diagnostics(sweep)
+    }
+
+
+def overall(conclusions: pd.DataFrame) -> dict[str, Any]:
+    """The verdict, probability and conclusion of the most worrying measure that decides."""
+    rows = conclusions[conclusions["decides"]].to_dict("records")
+    worst = min(rows, key=lambda row: (_VERDICTS.index(row["verdict"]), -row["probability"]))
+    probability = None if np.isnan(worst["probability"]) else float(worst["probability"])
+    return {
+        "verdict": worst["verdict"],
+        "probability": probability,
+        "conclusion": worst["conclusion"],
+    }
+
+
+def _estimate_row(names: dict[str, str], natural: np.ndarray) -> dict[str, Any]:
+    numbers = zip([*LIMITS, *_ERRORS], [*natural[0], *mc_error(natural)], strict=True)
+    return names | dict(numbers)
+
+
+def _names(measure: Measure) -> dict[str, str]:
+    return measure.keys | {"measure": measure.name}
+
+
+def _original(curves: Curves) -> list[dict[str, Any]]:
+    rows = [
+        _estimate_row(_names(measure), measure.scale.natural(curves.original[:, index]))
+        for index, measure in enumerate(curves.measures)
+        if not measure.predicts
+    ]
+    if (posterior := curves.sweep.original.parameter) is not None:
+        positions = posterior.quantiles(probabilities(curves.sweep.model.level))
+        parameter = curves.parameter
+        rows.append(_estimate_row({"measure": parameter.name}, parameter.from_line(positions)))
+    return rows
+
+
+def _along(curves: Curves, predicts: bool) -> dict[str, np.ndarray]:
+    """The curves at the parameter's grid; a prediction's first row is its original, at NaN."""
+    grid = curves.parameter.grid()
+    at = np.searchsorted(curves.values, grid)
+    values = np.append([np.nan] * predicts, grid)
+    chosen = [(i, m) for i, m in enumerate(curves.measures) if m.predicts == predicts]
+    if not chosen:
+        return {}
+    parts = []
+    for index, measure in chosen:
+        working = np.vstack([*[curves.original[0, index]] * predicts, curves.along[at, 0, index]])
+        part = dict(zip(LIMITS, measure.scale.natural(working).T, strict=True))
+        if not predicts:
+            tips = measure.null is not None and curves.interval_margin(index)[at, 0] > 0
+            part["flipped"] = np.broadcast_to(tips, grid.shape)
+            part["relative_change"] = curves.relative_change(index)[at, 0]
+        parts.append(part)
+    names = pd.DataFrame([_names(measure) for _, measure in chosen])
+    return (
+        {curves.parameter.name: np.tile(values, len(parts))}
+        | {column: np.repeat(names[column].to_numpy(), len(values)) for column in names}
+        | {column: np.concatenate([part[column] for part in parts]) for column in parts[0]}
+    )
+
+
+def _density(sweep: Sweep) -> dict[str, np.ndarray]:
+    posterior, parameter = sweep.original.parameter, sweep.model.parameter
+    if posterior is None:
+        return {}
+    edges = parameter.from_line(posterior.edges)
+    cells = np.diff(posterior.cdf[0]) / np.diff(edges)
+    # The grid alone would miss a peak that is narrow, or lies beyond the search.
+    bulk = parameter.from_line(
+        np.linspace(*posterior.quantiles(np.array([1e-4, 1 - 1e-4]))[0], 200)
+    )
+    values = np.union1d(parameter.grid(), bulk)
+    density = np.interp(values, (edges[1:] + edges[:-1]) / 2, cells)
+    return {
+        parameter.name: values,
+        "density": density * (values >= edges[0]) * (values <= edges[-1]),
+    }
+
+
+def _conclusions(curves: Curves, ranges: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    sweep = curves.sweep
+    unsure = borderline(sweep.model, sweep.original.posterior)
+    weighed = sweep.original.parameter is not None
+    rows = []
+    for index, measure in enumerate(curves.measures):
+        if measure.null is None:
+            continue
+        own = [row for row in ranges if row["index"] == index and row["criterion"] == "interval"]
+        if unsure[curves.leader(index)]:
+            verdict = "borderline"
+        elif any(row["in_interval"] for row in own):
+            verdict = "fragile"
+        else:
+            verdict = "robust" if not own else "tips_outside" if weighed else "tips"
+        rows.append(
+            _names(measure)
+            | {
+                "null": measure.null,
+                "conclusion": curves.conclusion(index),
+                "verdict": verdict,
+                "probability": sum(row["probability"] for row in own) if weighed else np.nan,
+                "decides": measure.decides,
+            }
+        )
+    return rows
+
+
+def _diagnostics(sweep: Sweep) -> pd.DataFrame:
+    model = sweep.model
+    efforts = {} if model.tolerance is None else dict(sorted(sweep.efforts.items()))
+    values = [np.nan if p == FREE else model.parameter.from_line(p) for p in efforts]
+    errors = [error_in_bands(model, sweep.posteriors[position]) for position in efforts]
+    own = pd.DataFrame({model.parameter.name: values, "error_in_bands": errors}, dtype=float)
+    return pd.concat([own, model.diagnostics(efforts)], axis=1)

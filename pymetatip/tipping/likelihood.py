@@ -1,0 +1,129 @@
+"""Sends points to the two-arm Stan program, and reads back their weights and measures."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..engine.runner import compute_printed
+from . import lattice
+from .arm_model import ArmProblem
+
+BLOCK = 128
+"""Points that Stan takes together: enough to vectorise, few enough to stay in cache."""
+_SHIFTS = 1024
+_UNIT = 1e-5  # of the program's fixed-point output
+_FIBONACCI = np.array([8, 13, 21, 34, 55, 89, 144])
+
+
+@dataclass(frozen=True)
+class Points:
+    """Parameter values at one rho. The last axis has a multiple of `BLOCK` points."""
+
+    rho: float
+    sd: np.ndarray
+    standard_mean: np.ndarray
+    log_proposal: np.ndarray
+    new_study: np.ndarray
+    offsets: np.ndarray
+    """(2, block): random numbers that choose each study's quadrature nodes."""
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """What Stan found at some `Points`; what was not asked for is empty."""
+
+    log_weight: np.ndarray
+    measures: np.ndarray
+    """(4, point): the control's and treated log odds, the contrast, and a new study's log OR."""
+    moments: np.ndarray
+    """(block, study, 7): each block's weighted means, for the DIC."""
+    by_study: np.ndarray
+    """(study, point): log likelihoods."""
+
+
+def random_offsets(points: int, rng: np.random.Generator) -> np.ndarray:
+    """`Points.offsets` for this many points."""
+    return rng.integers(_SHIFTS, size=(2, points // BLOCK))
+
+
+class Likelihood:
+    """The two-arm program, with a problem's data."""
+
+    def __init__(self, problem: ArmProblem, sds: int) -> None:
+        rng = np.random.default_rng(problem.seed)
+        nodes, rule_of = np.unique(_nodes(problem.events, problem.n), return_inverse=True)
+        # The shifts are themselves a lattice, so that their errors cancel over the whole pool.
+        shifts = lattice.points(rng.random((1, 2)), 0, _SHIFTS)[:, 0, rng.permutation(_SHIFTS)]
+        self._data = problem.stan_data() | {
+            "events": problem.events,
+            "n": problem.n,
+            "sds": sds,
+            "rules": len(nodes),
+            "nodes": nodes,
+            "rule_of": rule_of + 1,
+            "P": _SHIFTS,
+            "shifts": shifts,
+            "B": BLOCK,
+        }
+
+    def evaluate(self, batches: Sequence[Points], wants: frozenset[str]) -> list[Evaluation]:
+        """One Stan run. `wants` may hold "measures", "moments" and "studies"."""
+
+        def blocked(name: str) -> np.ndarray:
+            joined = np.concatenate([getattr(batch, name) for batch in batches], axis=-1)
+            return np.moveaxis(joined.reshape(*joined.shape[:-1], -1, BLOCK), -2, 0)
+
+        counts = [batch.offsets.shape[1] for batch in batches]
+        start, stride = np.concatenate([batch.offsets for batch in batches], axis=1)
+        lines = compute_printed(
+            "arm_quadrature",
+            self._data
+            | {f"want_{name}": name in wants for name in ("measures", "moments", "studies")}
+            | {name: blocked(name) for name in ("sd", "standard_mean", "log_proposal")}
+            | {
+                "blocks": sum(counts),
+                "rho": np.repeat([batch.rho for batch in batches], counts),
+                "new_study": blocked("new_study") if "measures" in wants else [],
+                "start": start,
+                "stride": stride | 1,
+            },
+        )
+        names = [
+            n for n in ("studies", "weights", "measures", "moments") if n in wants | {"weights"}
+        ]
+        edges = np.cumsum([0, *counts]) * len(names)
+        return [
+            _read({n: np.array(lines[a + i : b : len(names)]) for i, n in enumerate(names)})
+            for a, b in zip(edges[:-1], edges[1:], strict=True)
+        ]
+
+
+def _read(lines: dict[str, np.ndarray]) -> Evaluation:
+    whole, fraction = lines["weights"][:, :1], lines["weights"][:, 1:] * _UNIT
+    blocks = len(whole)
+
+    def by_point(name: str) -> np.ndarray:
+        values = lines.get(name, np.empty((blocks, 0))) * _UNIT
+        rows = values.shape[1] // BLOCK
+        return values.reshape(blocks, rows, BLOCK).swapaxes(0, 1).reshape(rows, blocks * BLOCK)
+
+    sums = lines.get("moments", np.empty((blocks, 0)))
+    means = sums / np.exp(fraction).sum(axis=1, keepdims=True)
+    return Evaluation(
+        (whole + fraction).ravel(),
+        by_point("measures"),
+        means.reshape(blocks, sums.shape[1] // 7, 7),
+        by_point("studies"),
+    )
+
+
+def _nodes(events: np.ndarray, n: np.ndarray) -> np.ndarray:
+    """Enough nodes for each study that the whole likelihood has a noise of about 15%.
+
+    A rule's relative noise is about `roughness` / nodes², and few events make a study rough.
+    """
+    rarer = np.where(n > 0, np.minimum(events, n - events), np.inf)
+    roughness = (0.5 + 3.5 / (1 + rarer)).sum(axis=1) + 4 * (rarer == 0).all(axis=1)
+    needed = np.sqrt(roughness * np.sqrt(len(n)) / 0.15)
+    return _FIBONACCI[np.searchsorted(_FIBONACCI[:-1], needed * 0.9)]

@@ -1,0 +1,111 @@
+"""The swept parameter's own posterior, and the result with that parameter left free."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from . import curves
+from .parameter import Parameter
+from .posterior import SCORE_STEP, SCORES, Posterior, probabilities
+
+_CELLS = 600
+_MIXTURE_NODES = 48
+
+
+@dataclass(frozen=True)
+class ParameterPosterior:
+    """A distribution function along the parameter's line."""
+
+    edges: np.ndarray
+    cdf: np.ndarray
+    """(copy, edge)."""
+
+    @classmethod
+    def from_evidence(
+        cls, parameter: Parameter, anchors: Sequence[float], log_evidence: np.ndarray
+    ) -> "ParameterPosterior":
+        """The prior times the anchors' marginal likelihoods, (anchor, copy)."""
+
+        def on(edges: np.ndarray) -> "ParameterPosterior":
+            log_likelihood = curves.interpolate(anchors, log_evidence, (edges[1:] + edges[:-1]) / 2)
+            prior = np.maximum(np.diff(parameter.prior_cdf(edges)), 1e-300)
+            log_mass = log_likelihood.T + np.log(prior)
+            mass = np.exp(log_mass - log_mass.max(axis=1, keepdims=True))
+            cdf = np.pad(mass.cumsum(axis=1), [(0, 0), (1, 0)])
+            return cls(edges, cdf / cdf[:, -1:])
+
+        coarse = on(np.linspace(*parameter.prior_limits(), _CELLS + 1))
+        # With many studies the posterior fills only a few cells, so those are cut up again.
+        first, last = np.searchsorted(coarse.cdf[0], [1e-6, 1 - 1e-6]) + [-1, 0]
+        fine = np.linspace(coarse.edges[first], coarse.edges[last], _CELLS + 1)
+        return on(np.concatenate([coarse.edges[:first], fine, coarse.edges[last + 1 :]]))
+
+    def below(self, position: np.ndarray) -> np.ndarray:
+        """The probability below each position, (copy, position)."""
+        return np.array([np.interp(position, self.edges, cdf) for cdf in self.cdf])
+
+    def quantiles(self, at: np.ndarray) -> np.ndarray:
+        """Positions on the line, (copy, probability)."""
+        return np.array([np.interp(at, cdf, self.edges) for cdf in self.cdf])
+
+    def nodes(self) -> tuple[np.ndarray, np.ndarray]:
+        """Positions, and their weights (copy, node), that integrate a smooth function."""
+        inner = self.quantiles(ndtr(np.linspace(-4, 4, _MIXTURE_NODES - 1)))[0]
+        cuts = np.searchsorted(self.edges, inner)
+        starts = np.unique([0, *cuts[cuts < len(self.edges) - 1]])
+        mass = np.diff(self.cdf, axis=1)
+        weights = np.add.reduceat(mass, starts, axis=1)
+        moment = np.add.reduceat(mass[0] * (self.edges[1:] + self.edges[:-1]) / 2, starts)
+        return moment / np.maximum(weights[0], 1e-300), weights
+
+    def anchor_weights(self, anchors: Sequence[float]) -> np.ndarray:
+        """(copy, anchor): what each anchor adds to the posterior mean of an interpolated curve."""
+        positions, weights = self.nodes()
+        return weights @ curves.interpolate(anchors, np.eye(len(anchors)), positions)
+
+
+def missing_anchors(
+    parameter: Parameter, anchors: Sequence[float], log_evidence: np.ndarray
+) -> list[float]:
+    """Where more anchors are needed before the parameter's posterior can be trusted."""
+    below = ParameterPosterior.from_evidence(parameter, anchors, log_evidence).below(
+        np.array(anchors)
+    )[0]
+    error = curves.interpolation_error(anchors, log_evidence)
+    # A gap could hold this much more mass than it seems to.
+    hidden = np.diff(below) * np.expm1(np.minimum(error, 50))
+    wanted = list(curves.midpoints(anchors)[hidden > 0.002])
+    for end, inner, beyond in ((0, 1, below[0]), (-1, -2, 1 - below[-1])):
+        # Curves are held level past the last anchor, which does no harm where they are level.
+        slope = min(abs(log_evidence[end, 0] - log_evidence[inner, 0]), 1)
+        if beyond * max(slope, 0.05) > 0.0005 and abs(anchors[end]) < 8.5:
+            wanted.append(anchors[end] + np.sign(anchors[end]) * 0.8)
+    return [float(position) for position in wanted]
+
+
+def mixture(
+    anchors: Sequence[float], tables: np.ndarray, weighting: ParameterPosterior, level: float
+) -> Posterior:
+    """Average the anchors' quantile tables, (anchor, copy, measure, score), over `weighting`."""
+    positions, weights = weighting.nodes()
+    components = np.sort(curves.interpolate(anchors, tables, positions), axis=-1)
+    # The mixture's quantiles lie between those of its components, so its distribution function
+    # is tabulated at a spread of theirs and inverted.
+    spread = components[:, 0, :, ::2].transpose(1, 0, 2).reshape(tables.shape[2], -1)
+    points = np.sort(spread, axis=1)[:, :: len(positions) // 8 + 1]
+    wanted = np.concatenate([ndtri(probabilities(level)), SCORES])
+    quantiles = np.empty((*tables.shape[1:3], len(wanted)))
+    for measure, x in enumerate(points):
+        cdf = np.einsum("cn,ncx->cx", weights, ndtr(_scores(components[:, :, measure], x)))
+        scores = ndtri(np.clip(cdf, 1e-12, 1 - 1e-12))
+        quantiles[:, measure] = [np.interp(wanted, row, x) for row in scores]
+    return Posterior(quantiles[..., :3], quantiles[..., 3:])
+
+
+def _scores(tables: np.ndarray, x: np.ndarray) -> np.ndarray:
+    """The normal score of each x in each quantile table (..., score)."""
+    beyond = SCORES[-1] + 8 * SCORE_STEP
+    rows = [np.interp(x, row, SCORES, -beyond, beyond) for row in tables.reshape(-1, len(SCORES))]
+    return np.reshape(rows, (*tables.shape[:-1], len(x)))

@@ -1,0 +1,84 @@
+"""Posteriors as tables of quantiles that carry their own Monte Carlo error.
+
+Arrays here have a leading axis of *copies*. Copy 0 is the estimate. Each other copy is the
+estimate disturbed by one independent replicate's share of the error, so the SD over those copies
+of anything computed from them is its Monte Carlo error. An exact result has copy 0 alone.
+"""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+SCORE_STEP = 0.125
+SCORES = np.arange(-32, 33) * SCORE_STEP
+"""The normal scores of the probabilities at which quantiles are tabulated."""
+LOWER, MEDIAN, UPPER = range(3)
+
+
+@dataclass(frozen=True)
+class Posterior:
+    """Every measure's posterior, on its working scale."""
+
+    summary: np.ndarray
+    """(copy, measure, 3): the lower limit, median and upper limit."""
+    table: np.ndarray | None = None
+    """(copy, measure, score): the quantiles at `SCORES`."""
+    log_evidence: np.ndarray | None = None
+    """(copy,): the log marginal likelihood at this value of the parameter, up to a constant."""
+    extras: np.ndarray = field(default_factory=lambda: np.empty(0))
+    """Whatever else the model wants interpolated along the sweep."""
+
+
+def probabilities(level: float) -> np.ndarray:
+    """The probabilities of the lower limit, median and upper limit."""
+    return np.array([(1 - level) / 2, 0.5, (1 + level) / 2])
+
+
+def copies(estimate: np.ndarray, replicates: np.ndarray) -> np.ndarray:
+    """An estimate with its disturbed copies, from the replicates that were pooled to make it."""
+    shares = (replicates - replicates.mean(axis=0)) / np.sqrt(len(replicates))
+    return np.concatenate([[estimate], estimate + shares])
+
+
+def mc_error(values: np.ndarray) -> np.ndarray:
+    """The Monte Carlo error of copy 0."""
+    return values[1:].std(axis=0, ddof=1) if len(values) > 1 else np.zeros_like(values[0])
+
+
+def weighted_quantiles(values: np.ndarray, weights: np.ndarray, at: np.ndarray) -> np.ndarray:
+    """The quantiles of each row of `values`, whose columns have the `weights`."""
+    order = np.argsort(values, axis=-1)
+    ordered_weights = weights[order]
+    below = (np.cumsum(ordered_weights, axis=-1) - ordered_weights / 2) / weights.sum()
+    return np.array(
+        [np.interp(at, cdf, row[o]) for cdf, row, o in zip(below, values, order, strict=True)]
+    )
+
+
+def summarise(values: np.ndarray, weights: np.ndarray, level: float) -> Posterior:
+    """The posterior of draws (measure, replicate, draw) with weights (replicate, draw)."""
+    at = np.concatenate([probabilities(level), ndtr(SCORES)])
+    pooled = weighted_quantiles(values.reshape(len(values), -1), weights.ravel(), at)
+    each = [weighted_quantiles(values[:, r], w, at) for r, w in enumerate(weights)]
+    quantiles = copies(pooled, np.array(each))
+    return Posterior(quantiles[..., :3], quantiles[..., 3:])
+
+
+def band_probabilities(level: float) -> np.ndarray:
+    """The unit of accuracy for each limit, in posterior probability.
+
+    It is about one standard error of the published recipe: 0.0025 for the ends of a 95% interval
+    and 0.0125 for the median.
+    """
+    p = probabilities(level)
+    return np.sqrt(p * (1 - p)) / [62.45, 40, 62.45]
+
+
+def bands(table: np.ndarray, level: float) -> np.ndarray:
+    """That unit in each measure's own terms: (..., 3) from quantile tables (..., score)."""
+    scores = ndtri(probabilities(level))
+    nearest = np.clip(np.rint((scores - SCORES[0]) / SCORE_STEP).astype(int), 2, len(SCORES) - 3)
+    slope = (table[..., nearest + 2] - table[..., nearest - 2]) / (4 * SCORE_STEP)
+    density = np.exp(-(scores**2) / 2) / np.sqrt(2 * np.pi)
+    return np.maximum(slope * band_probabilities(level) / density, 1e-12)

@@ -1,0 +1,148 @@
+"""The fast method for two treatments: quadrature in Stan, and importance sampling at anchors."""
+
+import dataclasses
+from collections import defaultdict
+
+import numpy as np
+import pandas as pd
+
+from ..engine import runner
+from . import marginal
+from .arm_model import ArmModel, ArmProblem, Fit
+from .importance import REPLICATES, AnchorSampler, Draws, Steps
+from .likelihood import BLOCK, Likelihood
+from .posterior import Posterior, copies, mc_error, probabilities, summarise
+from .proposal import efficiency
+from .sweep import Efforts
+
+_POINTS_A_RUN = 2**16
+
+
+class QuadratureModel(ArmModel):
+    """The arm-based model, by importance sampling of its three or four parameters."""
+
+    tolerance = 0.5
+    most_effort = 7
+
+    def __init__(self, problem: ArmProblem, equal_sds: bool, by_study: bool = False) -> None:
+        """With `by_study`, each study's likelihood is kept at every point."""
+        super().__init__(problem, equal_sds)
+        self._likelihood = Likelihood(problem, self.sds)
+        self._wants = frozenset({"measures", "studies"} if by_study else {"measures"})
+        self._samplers: dict[float, AnchorSampler] = {}
+        self._summaries: dict[tuple[float, int], Posterior] = {}
+
+    def first_efforts(self) -> Efforts:
+        tail = probabilities(self.level)[0]
+        usual = max(2, int(np.ceil(np.log2(50 / tail**0.85 / (REPLICATES * BLOCK)))))
+        known = self._efforts()
+        return known | {
+            anchor: min(max(usual, known.get(anchor, 0)), self.most_effort)
+            for anchor in self.problem.rho.anchors()
+        }
+
+    def draws(self, efforts: Efforts) -> dict[float, Draws]:
+        """The weighted points at each anchor."""
+        self._extend(efforts, self._wants)
+        return {position: self._samplers[position].draws() for position in efforts}
+
+    def posteriors(self, efforts: Efforts) -> dict[float, Posterior]:
+        new = {p: effort for p, effort in efforts.items() if (p, effort) not in self._summaries}
+        for position, draws in self.draws(new).items():
+            posterior = weighted_posterior(self.values(draws), draws.log_weight, self.level)
+            self._summaries[position, new[position]] = posterior
+        return {position: self._summaries[position, effort] for position, effort in efforts.items()}
+
+    def values(self, draws: Draws) -> np.ndarray:
+        """Every measure at every point."""
+        found = draws.measures
+        return self.measure_values(found[:2], draws.x[: self.sds], found[2:3], found[3:])
+
+    def fit(self, error: float) -> Fit:
+        efforts = dict.fromkeys(self.problem.rho.anchors(), 0) | self._efforts()
+        while True:
+            self._extend(efforts, self._wants | {"moments"})
+            anchors = sorted(efforts)
+            samplers = [self._samplers[anchor] for anchor in anchors]
+            evidence = np.array([_log_evidence(s.draws().log_weight) for s in samplers])
+            if missing := marginal.missing_anchors(self.parameter, anchors, evidence):
+                efforts |= dict.fromkeys(missing, 0)
+                continue
+            weighting = marginal.ParameterPosterior.from_evidence(self.parameter, anchors, evidence)
+            weights = weighting.anchor_weights(anchors)
+            fit = _fit(self.problem.n, np.array([_moments(s) for s in samplers]), weights)
+            heavy = np.array(anchors)[weights[0] > weights[0].max() / 5].tolist()
+            more = {a: efforts[a] + 1 for a in heavy if efforts[a] < self.most_effort}
+            if mc_error(fit.dic) <= error or not more:
+                return fit
+            efforts |= more
+
+    def diagnostics(self, efforts: Efforts) -> pd.DataFrame:
+        weights = [draws.log_weight for draws in self.draws(efforts).values()]
+        return pd.DataFrame(
+            {
+                "points": [w.size for w in weights],
+                "effective_points": [round(w.size * efficiency(w)) for w in weights],
+            }
+        )
+
+    def _efforts(self) -> Efforts:
+        return {position: sampler.effort for position, sampler in self._samplers.items()}
+
+    def _extend(self, efforts: Efforts, wants: frozenset[str]) -> None:
+        for position in efforts.keys() - self._samplers.keys():
+            self._samplers[position] = AnchorSampler(self.problem, self.sds, position)
+        work = [
+            self._samplers[position].extend(effort, wants)
+            for position, effort in sorted(efforts.items())
+            if effort > self._samplers[position].effort
+        ]
+        shares = min(runner.cores(), len(work))
+        runner.in_parallel(self._finish, [work[i::shares] for i in range(shares)])
+
+    def _finish(self, work: list[Steps]) -> None:
+        """Drive the anchors in step; those that want the same output share a run of Stan."""
+        waiting = {steps: next(steps) for steps in work}
+        while waiting:
+            groups = defaultdict(list)
+            for steps, (_, wants) in waiting.items():
+                groups[wants].append(steps)
+            wants = min(groups, key=len)  # pilots first, so that the final runs gather
+            sizes = np.cumsum([waiting[steps][0].log_proposal.size for steps in groups[wants]])
+            group = groups[wants][: max(1, np.searchsorted(sizes, _POINTS_A_RUN, side="right"))]
+            found = self._likelihood.evaluate([waiting.pop(steps)[0] for steps in group], wants)
+            for steps, evaluation in zip(group, found, strict=True):
+                try:
+                    waiting[steps] = steps.send(evaluation)
+                except StopIteration:
+                    continue
+
+
+def weighted_posterior(values: np.ndarray, log_weight: np.ndarray, level: float) -> Posterior:
+    """The posterior and evidence of draws (measure, replicate, point) with importance weights."""
+    weights = np.exp(np.maximum(log_weight - log_weight.max(), -600))
+    posterior = summarise(values, weights, level)
+    return dataclasses.replace(posterior, log_evidence=_log_evidence(log_weight))
+
+
+def _log_evidence(log_weight: np.ndarray) -> np.ndarray:
+    largest = log_weight.max()
+    each = np.exp(log_weight - largest).mean(axis=1)
+    return copies(largest + np.log(each.mean()), each / each.mean())
+
+
+def _moments(sampler: AnchorSampler) -> np.ndarray:
+    """(copy, study, 7): posterior means at one anchor."""
+    log_weight, means = (
+        np.concatenate(parts, axis=1) for parts in zip(*sampler.moments, strict=True)
+    )
+    weights = np.exp(np.maximum(log_weight - log_weight.max(), -600))
+    sums = np.einsum("rb,rbsm->rsm", weights, means)
+    return copies(sums.sum(axis=0) / weights.sum(), sums / weights.sum(axis=1)[:, None, None])
+
+
+def _fit(n: np.ndarray, moments: np.ndarray, weights: np.ndarray) -> Fit:
+    """Plummer's penalty is the sum over arms of n Cov(risk, logit risk)."""
+    means = np.einsum("ca,acsm->mcs", weights, moments)
+    risk, logit, product = means[1::3], means[2::3], means[3::3]
+    return Fit(-2 * means[0].sum(axis=1), np.einsum("sk,kcs->c", n, product - risk * logit))

@@ -1,0 +1,203 @@
+"""The sweep. It knows no model: it asks one for the posterior at values of a parameter."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..errors import EngineError
+from . import curves, marginal
+from .marginal import ParameterPosterior
+from .measures import Measure
+from .parameter import Parameter
+from .posterior import LOWER, UPPER, Posterior, bands, mc_error
+
+Efforts = dict[float, int]
+"""Positions on the parameter's line, each with how often the work there has been doubled."""
+
+FREE = float("inf")
+"""The position that stands for a separate fit with the parameter free."""
+
+_MOST_ANCHORS = 80
+_BORDERLINE_DOUBLINGS = 3
+
+
+@dataclass(frozen=True)
+class Original:
+    """The result with the parameter free, or at the value that the user assumed."""
+
+    posterior: Posterior
+    parameter: ParameterPosterior | None
+    rests_on: list[float]
+    """The positions where more work would make it more precise."""
+
+
+class Model(ABC):
+    """What can be swept."""
+
+    parameter: Parameter
+    measures: list[Measure]
+    level: float
+    tolerance: float | None = None
+    """The Monte Carlo error allowed, in bands; None if the model is computed exactly."""
+    most_effort = 0
+    degree = 3
+    """Of the splines between its anchors."""
+
+    @abstractmethod
+    def first_efforts(self) -> Efforts:
+        """The anchors to start from."""
+
+    @abstractmethod
+    def posteriors(self, efforts: Efforts) -> dict[float, Posterior]:
+        """The posterior at each position. Work already done there is not done again."""
+
+    def original(self, posteriors: Mapping[float, Posterior]) -> Original:
+        """By default, the mixture of the anchors in proportion to their evidence and the prior."""
+        anchors = _anchors(posteriors)
+        evidence = _stacked(posteriors, "log_evidence")
+        weighting = ParameterPosterior.from_evidence(self.parameter, anchors, evidence)
+        mixed = marginal.mixture(anchors, _stacked(posteriors, "table"), weighting, self.level)
+        weights = abs(weighting.anchor_weights(anchors)[0])
+        heavy = [a for a, w in zip(anchors, weights, strict=True) if w > weights.max() / 8]
+        return Original(mixed, weighting, heavy)
+
+    def diagnostics(self, efforts: Efforts) -> pd.DataFrame:
+        """A row for each position, saying how well it was computed."""
+        return pd.DataFrame(index=range(len(efforts)))
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """A model's posterior along its parameter, and its original result."""
+
+    model: Model
+    efforts: Efforts
+    posteriors: dict[float, Posterior]
+    original: Original
+
+    def summary_at(self, values: np.ndarray) -> np.ndarray:
+        """(value, copy, measure, 3), on working scales."""
+        return self._curve("summary", values)
+
+    def extras_at(self, values: np.ndarray) -> np.ndarray:
+        """(value, ...): the model's extras."""
+        return self._curve("extras", values)
+
+    def _curve(self, name: str, values: np.ndarray) -> np.ndarray:
+        positions = self.model.parameter.to_line(values)
+        known = _stacked(self.posteriors, name)
+        return curves.interpolate(_anchors(self.posteriors), known, positions, self.model.degree)
+
+
+def sweep(model: Model) -> Sweep:
+    """Sweep `model`, adding anchors and work until every reported number is accurate."""
+    efforts = model.first_efforts()
+    settling = 0
+    while True:
+        posteriors = model.posteriors(efforts)
+        if model.tolerance is None:
+            return Sweep(model, efforts, posteriors, model.original(posteriors))
+        wanted = _wanted_for_curves(model, efforts, posteriors)
+        if not wanted:
+            original = model.original(posteriors)
+            wanted = _raised(efforts, original.rests_on, _shortfall(model, original.posterior))
+            close = borderline(model, original.posterior, errors=3) & _deciding(model)
+            if not wanted and close.any() and settling < _BORDERLINE_DOUBLINGS:
+                settling += 1
+                wanted = {a: min(efforts[a] + 1, model.most_effort) for a in original.rests_on}
+            if not wanted:
+                return Sweep(model, efforts, posteriors, original)
+        efforts = _granted(model, efforts, wanted)
+
+
+def borderline(model: Model, posterior: Posterior, errors: float = 2) -> np.ndarray:
+    """For each measure, whether an end of its interval is within `errors` errors of its null."""
+    nulls = [np.nan if m.null is None else m.scale.working(m.null) for m in model.measures]
+    ends = posterior.summary[..., [LOWER, UPPER]]
+    return (abs(ends[0] - np.array(nulls)[:, None]) < errors * mc_error(ends)).any(axis=1)
+
+
+def error_in_bands(model: Model, posterior: Posterior) -> float:
+    """The typical Monte Carlo error of the least precise third of a posterior's limits.
+
+    The very largest would mostly measure the noise in estimating each error.
+    """
+    if posterior.table is None:
+        return 0.0
+    errors = mc_error(posterior.summary) / _allowance(model, posterior.table[0])
+    ordered = np.sort(errors[~np.isnan(errors)])
+    return float(np.sqrt(np.mean(ordered[-max(3, len(ordered) // 3) :] ** 2)))
+
+
+def _allowance(model: Model, table: np.ndarray) -> np.ndarray:
+    # A new study's effect has two more dimensions of noise, and no conclusion rests on it.
+    slack = np.array([3.0 if measure.predicts else 1.0 for measure in model.measures])
+    return bands(table, model.level) * slack[:, None]
+
+
+def _deciding(model: Model) -> np.ndarray:
+    return np.array([measure.decides for measure in model.measures])
+
+
+def _shortfall(model: Model, posterior: Posterior) -> int:
+    """How many doublings of the work should bring the error within the tolerance."""
+    assert model.tolerance is not None
+    ratio = error_in_bands(model, posterior) / model.tolerance
+    return 0 if ratio <= 1 else 1 if ratio < 1.8 else 2
+
+
+def _raised(efforts: Efforts, positions: list[float], doublings: int) -> Efforts:
+    return {position: efforts[position] + doublings for position in positions if doublings}
+
+
+def _wanted_for_curves(
+    model: Model, efforts: Efforts, posteriors: Mapping[float, Posterior]
+) -> Efforts:
+    """More work at noisy anchors, and new anchors where interpolation is unsure."""
+    assert model.tolerance is not None
+    anchors = _anchors(posteriors)
+    start, end = model.parameter.to_line(model.parameter.search)
+    searched = (np.array(anchors[1:]) > start + 1e-6) & (np.array(anchors[:-1]) < end - 1e-6)
+    wanted: Efforts = {}
+    for anchor in np.array(anchors)[np.append(searched, False) | np.append(False, searched)]:
+        wanted |= _raised(efforts, [float(anchor)], _shortfall(model, posteriors[anchor]))
+
+    allowance = _allowance(model, _stacked(posteriors, "table")[:, 0])
+    error = curves.interpolation_error(anchors, _stacked(posteriors, "summary"))
+    unsure = (error / ((allowance[1:] + allowance[:-1]) / 2)).max(axis=(1, 2)) > model.tolerance
+    new = []
+    if posteriors[anchors[0]].log_evidence is not None:
+        evidence = _stacked(posteriors, "log_evidence")
+        new = marginal.missing_anchors(model.parameter, anchors, evidence)
+        weighting = ParameterPosterior.from_evidence(model.parameter, anchors, evidence)
+        searched |= np.diff(weighting.below(np.array(anchors))[0]) > 0.1
+    new += curves.midpoints(anchors)[unsure & searched].tolist()
+    for position in new:
+        wanted[position] = efforts[min(anchors, key=lambda anchor: abs(anchor - position))]
+    return wanted
+
+
+def _granted(model: Model, efforts: Efforts, wanted: Efforts) -> Efforts:
+    """The next round's efforts; refuses to go on if the limits have been reached."""
+    for position, effort in wanted.items():
+        spent = effort > efforts.get(position, effort) >= model.most_effort
+        if spent or len(efforts) > _MOST_ANCHORS:
+            name = model.parameter.name
+            value = "free" if position == FREE else f"at {model.parameter.from_line(position):.4g}"
+            raise EngineError(
+                f"The posterior with {name} {value} could not be computed accurately, so no "
+                f"result is given. Try a narrower range of {name}, more informative priors, a "
+                "lower level, or the other method."
+            )
+    return efforts | {a: min(effort, model.most_effort) for a, effort in wanted.items()}
+
+
+def _anchors(posteriors: Mapping[float, Posterior]) -> list[float]:
+    return sorted(position for position in posteriors if position != FREE)
+
+
+def _stacked(posteriors: Mapping[float, Posterior], name: str) -> np.ndarray:
+    return np.array([getattr(posteriors[anchor], name) for anchor in _anchors(posteriors)])

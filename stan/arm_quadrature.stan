@@ -1,0 +1,127 @@
+// build: wide vectors
+// The arm-based model for two treatments, evaluated at given points for importance sampling.
+// Points come in blocks that share a value of rho. For each block it prints, a line each:
+//   with want_studies:   every study's log likelihood at each point, in fixed point;
+//   always:              a whole number, then the log importance weights less it, in fixed point;
+//   with want_measures:  each arm's marginal log odds, mu_t - mu_c and the log odds ratio in a
+//                        new study, in fixed point;
+//   with want_moments:   the weighted sums behind the DIC, seven a study (see study_integral).
+functions {
+  #include functions/links.stan
+  #include functions/marginal_risk.stan
+  #include functions/two_arm_study.stan
+
+  /** A column for each of the measures listed above. */
+  matrix two_arm_measures(array[] vector mu, vector sd_c, vector sd_t, real rho,
+                          array[] vector normal, int link, int approximate) {
+    // The first coordinate alone sets the new study's contrast, which suits the lattice.
+    vector[rows(sd_c)] tau = sqrt(square(sd_t - sd_c) + 2 * (1 - rho) * sd_c .* sd_t);
+    vector[rows(sd_c)] contrast = mu[2] - mu[1] + tau .* normal[1];
+    vector[rows(sd_c)] control = mu[1] + sd_c ./ tau .* ((rho * sd_t - sd_c) .* normal[1]
+                                 + sqrt(1 - square(rho)) * sd_t .* normal[2]);
+    return append_col(append_col(marginal_log_odds(mu[1], sd_c, link, approximate),
+                                 marginal_log_odds(mu[2], sd_t, link, approximate)),
+                      append_col(mu[2] - mu[1], link_log_odds(control + contrast, link)
+                                                - link_log_odds(control, link)));
+  }
+
+  /** x in units of 0.00001, as integers print several times faster. NaN becomes the least. */
+  array[] int fixed_point(data vector x) {
+    array[rows(x)] int units;
+    for (i in 1 : rows(x)) {
+      units[i] = x[i] > -2e4 ? to_int(1e5 * (x[i] < 2e4 ? x[i] : 2e4)) : -2000000000;
+    }
+    return units;
+  }
+}
+data {
+  int<lower=1> studies;
+  array[studies, 2] int<lower=0> events; // control, then treated
+  array[studies, 2] int<lower=0> n; // 0 for an absent arm
+  array[2] int<lower=0, upper=1> bounded; // has both events and non-events somewhere
+  int<lower=1, upper=3> link;
+  int<lower=0, upper=1> approximate_risks;
+  real mean_prior_mean;
+  real<lower=0> mean_prior_sd;
+  real<lower=0> sd_prior_precision; // of a half-normal; 0 for a uniform
+  int<lower=1, upper=2> sds; // 1 if the arms share an SD
+
+  int<lower=0, upper=1> want_measures;
+  int<lower=0, upper=1> want_moments;
+  int<lower=0, upper=1> want_studies;
+
+  int<lower=1> blocks;
+  int<lower=1> B; // points in a block
+  vector<lower=-1, upper=1>[blocks] rho;
+  array[blocks, sds] vector[B] sd;
+  array[blocks, 2] vector[B] standard_mean;
+  array[blocks] vector[B] log_proposal;
+  array[want_measures ? blocks : 0, 2] vector[B] new_study; // standard normal
+
+  // Each study is integrated by one of the lattice rules, from shift (start + i stride) % P.
+  int<lower=1> rules;
+  array[rules] int<lower=1> nodes;
+  array[studies] int<lower=1, upper=rules> rule_of;
+  int<lower=B> P;
+  array[2] vector[P] shifts;
+  array[blocks] int<lower=0> start;
+  array[blocks] int<lower=0> stride;
+}
+transformed data {
+  array[rules + 1] int first_node = cumulative_sum(append_array({1}, nodes));
+  array[sum(nodes), 3] vector[P + B] node;
+  for (r in 1 : rules) {
+    node[first_node[r] : first_node[r + 1] - 1]
+      = lattice_rule(nodes[r], {append_row(shifts[1], shifts[1, : B]),
+                                append_row(shifts[2], shifts[2, : B])});
+  }
+
+  for (g in 1 : blocks) {
+    array[3] vector[B] factor = between_study_factor(sd[g, 1], sd[g, sds], rho[g]);
+    array[3] vector[B] mu = unstandardise_means(standard_mean[g], factor, events, n, bounded,
+                                                link, mean_prior_mean, mean_prior_sd);
+    vector[B] log_weight = mu[3] - log_proposal[g];
+    for (k in 1 : 2) {
+      log_weight -= 0.5 * square((mu[k] - mean_prior_mean) / mean_prior_sd);
+    }
+    for (k in 1 : sds) {
+      log_weight -= 0.5 * sd_prior_precision * square(sd[g, k]);
+    }
+
+    matrix[B, want_moments ? 7 * studies : 0] means;
+    matrix[B, want_studies ? studies : 0] by_study;
+    for (i in 1 : studies) {
+      int r = rule_of[i];
+      array[want_moments ? 8 : 1] vector[B] integral
+        = study_integral(mu, factor, events[i], n[i], link, node, first_node[r], nodes[r],
+                         (start[g] + i * stride[g]) % P + 1, want_moments);
+      log_weight += integral[1];
+      for (m in 2 : size(integral)) {
+        means[ : , 7 * (i - 1) + m - 1] = integral[m];
+      }
+      if (want_studies) {
+        by_study[ : , i] = integral[1];
+      }
+    }
+    // Only a point of no plausibility at all overflows.
+    for (b in 1 : B) {
+      if (!(abs(log_weight[b]) < 1e9) || (want_moments && !(abs(sum(means[b])) < 1e100))) {
+        log_weight[b] = -1e9;
+        means[b] = zeros_row_vector(cols(means));
+      }
+    }
+
+    int whole = to_int(max(log_weight));
+    if (want_studies) {
+      print(fixed_point(to_vector(by_study)));
+    }
+    print(append_array({whole}, fixed_point(log_weight - whole)));
+    if (want_measures) {
+      print(fixed_point(to_vector(two_arm_measures(mu, sd[g, 1], sd[g, sds], rho[g], new_study[g],
+                                                   link, approximate_risks))));
+    }
+    if (want_moments) {
+      print(exp(log_weight - whole)' * means);
+    }
+  }
+}
