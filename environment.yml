@@ -34,6 +34,7 @@ dependencies:
   - r-metadat
   - r-meta
   - r-reticulate
+  - r-processx
   - r-png
   - r-generics
   - r-jsonlite

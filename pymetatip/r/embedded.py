@@ -11,25 +11,24 @@ from ..errors import EngineError
 from . import wire
 
 
-def run_extractor(name: str, source: Any) -> wire.Node:
+def run_extractor(name: str, source: Any) -> bytes:
     """The packed answer of an extractor, for an rpy2 object or the path of an .rds file."""
     if isinstance(source, str | os.PathLike):
-        source = _rinterface().baseenv["rawToChar"](_as_r(bytearray(os.fsencode(source))))
+        source = _rinterface().baseenv["rawToChar"](_raw(os.fsencode(source)))
     # Inside a list, a call or a symbol stays a value; as an argument R would evaluate it.
-    return _shared_code()["run_listed"](name, _rinterface().ListSexpVector([source]))
+    packed = _shared_code()["run_listed"](name, _rinterface().ListSexpVector([source]))
+    return np.asarray(packed).tobytes()
 
 
 def to_r(value: Any) -> Any:
     """`value` as an object of rpy2's low-level interface."""
-    return _shared_code()["unpack"](_as_r(wire.pack(value)))
+    return _shared_code()["unpack"](_raw(wire.pack(value)))
 
 
-def _as_r(node: wire.Node | bytearray) -> Any:
-    if isinstance(node, bytearray):
-        raw = _rinterface().baseenv["raw"](len(node))
-        np.asarray(raw)[:] = np.asarray(node)  # rpy2's own constructor copies a byte at a time
-        return raw
-    return _rinterface().ListSexpVector([_as_r(part) for part in node])
+def _raw(contents: bytes) -> Any:
+    raw = _rinterface().baseenv["raw"](len(contents))
+    np.asarray(raw)[:] = np.frombuffer(contents, np.uint8)  # rpy2 would copy a byte at a time
+    return raw
 
 
 @functools.cache

@@ -11,9 +11,9 @@ from . import wire
 
 @dataclass(frozen=True)
 class HostObject:
-    """An object in the R process that is running this Python, through reticulate."""
+    """An object in the R process that is calling this Python through the R package."""
 
-    run_extractor: Callable[[str], wire.Node]
+    run_extractor: Callable[[str], bytes]
 
 
 def is_r_source(source: object) -> bool:

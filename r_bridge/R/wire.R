@@ -1,7 +1,7 @@
 # How values cross between R and Python; pymetatip/r/wire.py is the other half.
 #
-# reticulate and rpy2 each corrupt some kinds of NA and some encodings, but both carry lists of
-# raw vectors intact. So a value travels as list(kind, parts...), with nothing but bytes in it.
+# reticulate and rpy2 each corrupt some kinds of NA and some encodings, so a value travels as one
+# raw vector: a letter for its kind, a four-byte count, and then its contents.
 
 # Marks a vector of length one that Python should see as a number or a string, not an array.
 one <- function(x) {
@@ -9,46 +9,69 @@ one <- function(x) {
 }
 
 pack <- function(x) {
-  node <- function(kind, ...) list(charToRaw(kind), ...)
-  each <- function(items) lapply(unname(items), pack)
+  node <- function(kind, count, ...) c(charToRaw(kind), writeBin(as.integer(count), raw()), ...)
+  each <- function(items) unlist(lapply(items, pack), use.names = FALSE)
   if (is.null(x)) {
-    node("null")
+    node("0", 0)
   } else if (inherits(x, "metatip_one")) {
-    node("one", pack(as.vector(x[[1]])))
+    node("1", 1, pack(as.vector(x[[1]])))
   } else if (is.data.frame(x)) {
     columns <- plain_columns(x)
-    node("frame", pack(names(columns)), each(columns))
+    node("F", length(columns), pack(names(columns)), each(columns))
+  } else if (is.list(x) && is.null(names(x))) {
+    node("L", length(x), each(x))
   } else if (is.list(x)) {
-    if (is.null(names(x))) node("list", each(x)) else node("record", pack(names(x)), each(x))
+    node("N", length(x), pack(names(x)), each(x))
   } else if (length(dim(x)) > 1) {
-    node("array", pack(dim(x)), pack(as.vector(x)))
+    node("A", 2, pack(dim(x)), pack(as.vector(x)))
   } else if (is.numeric(x) || is.logical(x)) {
-    node(typeof(x), writeBin(as.double(x), raw()))
+    node(substr(typeof(x), 1, 1), length(x), writeBin(as.double(x), raw()))
   } else {
-    node("character", writeBin(as_utf8(x), raw(), useBytes = TRUE), as.raw(is.na(x)))
+    text <- writeBin(as_utf8(x), raw(), useBytes = TRUE)
+    node("c", length(x), as.raw(is.na(x)), writeBin(length(text), raw()), text)
   }
 }
 
-unpack <- function(node) {
-  each <- function(nodes) lapply(nodes, unpack)
-  kind <- rawToChar(node[[1]])
+unpack <- function(bytes) {
+  stream <- rawConnection(bytes)
+  on.exit(close(stream))
+  read_value(stream)
+}
+
+read_value <- function(stream) {
+  kind <- rawToChar(readBin(stream, "raw"))
+  count <- readBin(stream, "integer")
+  items <- function() lapply(seq_len(count), function(i) read_value(stream))
+  numbers <- function() {
+    values <- readBin(stream, "double", count)
+    replace(values, is.na(values), NA)
+  }
   switch(kind,
-    null = NULL,
-    one = unpack(node[[2]]),
-    list = each(node[[2]]),
-    record = structure(each(node[[3]]), names = unpack(node[[2]])),
-    frame = list2DF(structure(each(node[[3]]), names = unpack(node[[2]]))),
-    array = array(unpack(node[[3]]), unpack(node[[2]])),
-    character = {
-      text <- readBin(node[[2]], "character", length(node[[3]]))
-      Encoding(text) <- "UTF-8"
-      replace(text, as.logical(node[[3]]), NA)
+    "0" = NULL,
+    "1" = read_value(stream),
+    L = items(),
+    N = {
+      names <- read_value(stream)
+      `names<-`(items(), names)
     },
-    {
-      numbers <- readBin(node[[2]], "double", length(node[[2]]) / 8)
-      as.vector(replace(numbers, is.na(numbers), NA), kind)
-    }
+    F = {
+      names <- read_value(stream)
+      list2DF(`names<-`(items(), names))
+    },
+    A = do.call(function(dim, values) array(values, dim), items()),
+    d = numbers(),
+    i = as.integer(numbers()),
+    l = as.logical(numbers()),
+    c = read_text(stream, count)
   )
+}
+
+read_text <- function(stream, count) {
+  missing <- as.logical(readBin(stream, "raw", count))
+  size <- readBin(stream, "integer")
+  text <- readBin(readBin(stream, "raw", size), "character", count)
+  Encoding(text) <- "UTF-8"
+  replace(text, missing, NA)
 }
 
 # A data frame's columns, without those that hold lists or matrices.

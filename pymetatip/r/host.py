@@ -1,0 +1,122 @@
+"""Answers the calls of the R package. R is the host here, so rpy2 is never imported."""
+
+import contextlib
+import functools
+import inspect
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import pymetatip
+
+from ..errors import EngineError, InputError
+from ..results.base import Result
+from . import wire
+from .sources import HostObject
+
+Extract = Callable[[str, str], bytes]
+"""Has R run the named extractor on the argument of the given name."""
+
+_CONDITIONS = {InputError: "metatip_input_error", EngineError: "metatip_engine_error"}
+
+
+def answer(request: bytes, extract: Extract) -> bytearray:
+    """The reply to one call, as ``r_bridge/R/calls.R`` makes it; an error is a reply too."""
+    try:
+        reply = _described(_call(extract, **wire.unpack(bytes(request))))
+    except Exception as error:
+        condition = _CONDITIONS.get(type(error))
+        message = str(error) if condition else f"{type(error).__name__}: {error}"
+        reply = {"error": message, "condition": condition}
+    return bytearray(wire.pack(reply))  # which reticulate makes a raw vector
+
+
+def serve(mailbox: Path) -> None:
+    """Answer calls from a process of our own, until R closes our standard input.
+
+    Each message is left in the file `mailbox` and announced by a line.
+    """
+    # Nothing else that prints, here or in a child process, may be taken for such a line.
+    to_r = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+
+    def exchange(line: str, message: bytes | bytearray) -> bytes:
+        mailbox.write_bytes(message)
+        print(line, file=to_r, flush=True)
+        return receive()
+
+    def receive() -> bytes:
+        if not sys.stdin.readline():
+            raise SystemExit
+        return mailbox.read_bytes()
+
+    def extract(argument: str, extractor: str) -> bytes:
+        return exchange("extract", wire.pack([argument, extractor]))
+
+    with contextlib.suppress(KeyboardInterrupt):
+        request = receive()
+        while True:
+            request = exchange("reply", answer(request, extract))
+
+
+def _call(
+    extract: Extract,
+    name: str,
+    folder: str,
+    owner: str | None,
+    values: Any,
+    objects: Any,
+    results: Any,
+) -> Any:
+    """Call a public function, or a method of the saved result `owner`, in R's working folder."""
+    os.chdir(folder)
+    function = getattr(pymetatip if owner is None else pymetatip.load(owner), name, None)
+    if function is None:
+        raise InputError(f"{name}() does not apply to this result.")
+    arguments = _plain(dict(values))
+    arguments |= {key: HostObject(functools.partial(_ask, extract, key)) for key in objects}
+    arguments |= {key: pymetatip.load(text) for key, text in dict(results).items()}
+    # R calls the data of every analysis `source`, whatever Python calls its first argument.
+    first = [arguments.pop("source")] if "source" in arguments else []
+    signature = inspect.signature(function)
+    try:
+        signature.bind(*first, **arguments)
+    except TypeError as error:
+        known = ", ".join(signature.parameters)
+        raise InputError(f"{name}(): {error}. Its arguments are: {known}.") from error
+    return function(*first, **arguments)
+
+
+def _ask(extract: Extract, argument: str, extractor: str) -> bytes:
+    return bytes(extract(argument, extractor))
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    return value.tolist() if isinstance(value, np.ndarray) else value
+
+
+def _described(value: Any) -> dict[str, Any]:
+    """A value with the attributes that R should give it."""
+    if isinstance(value, Result):
+        attributes = {
+            "class": [f"metatip_{value.kind}", "metatip_result"],
+            "text": str(value),
+            "json": value.to_json(),
+        }
+        return {"value": value.tables() | vars(value), "attributes": attributes}
+    if isinstance(value, pd.DataFrame):
+        return {"value": value, "attributes": value.attrs}
+    return {"value": value if isinstance(value, dict | list | None) else str(value)}
+
+
+if __name__ == "__main__":
+    serve(Path(sys.argv[1]))

@@ -1,0 +1,47 @@
+# Calls a function of pymetatip, or a method of a result. pymetatip/r/host.py is the other half.
+
+call_python <- function(name, arguments, owner = NULL) {
+  if (length(arguments) && (is.null(names(arguments)) || !all(nzchar(names(arguments))))) {
+    abort("metatip_input_error", "Name each argument after the first, as in level = 0.9.")
+  }
+  if (!is.null(owner) && !is_result(owner)) {
+    abort("metatip_input_error", name, "() takes the result of an analysis.")
+  }
+  results <- vapply(arguments, is_result, NA)
+  objects <- vapply(arguments, needs_extractor, NA) & !results
+  request <- list(
+    name = one(name),
+    folder = one(getwd()),
+    owner = saved_form(owner),
+    values = lapply(arguments[!objects & !results], as_value),
+    objects = as.character(names(arguments)[objects]),
+    results = lapply(arguments[results], saved_form)
+  )
+  extract <- function(argument, extractor) run_extractor(extractor, arguments[[argument]])
+  reply <- unpack(exchange(pack(request), extract))
+  if (!is.null(reply[["error"]])) abort(reply[["condition"]], reply[["error"]])
+  value <- reply[["value"]]
+  if (!is.null(value)) attributes(value) <- c(attributes(value), reply[["attributes"]])
+  value
+}
+
+is_result <- function(x) inherits(x, "metatip_result")
+
+saved_form <- function(result) one(attr(result, "json", exact = TRUE))
+
+# Tables, fits and .rds files stay in R until Python says what it wants from them.
+needs_extractor <- function(x) {
+  is_rds <- is.character(x) && length(x) == 1 && grepl("[.]rds$", x, ignore.case = TRUE)
+  is_rds || (is.list(x) && is.object(x)) || !(is.null(x) || is.atomic(x) || is.list(x))
+}
+
+# R has no scalars or dictionaries: one value stands for the first, and names for the second.
+as_value <- function(x) {
+  if (is.null(x) || is.matrix(x)) {
+    x
+  } else if (is.atomic(x) && length(x) == 1 && is.null(names(x))) {
+    one(x)
+  } else {
+    lapply(x, as_value)
+  }
+}

@@ -1,0 +1,83 @@
+# Finds Python, and carries one request to it and its reply back.
+
+state <- new.env(parent = emptyenv())
+
+use_pymetatip <- function(path) {
+  python <- find_python(path.expand(path))
+  previous <- state$python
+  stop_worker()
+  state$python <- python
+  state$host <- NULL
+  withCallingHandlers(
+    call_python("example", list(name = "mers")),
+    error = function(error) {
+      stop_worker()
+      state$python <- previous
+    }
+  )
+  invisible(python)
+}
+
+find_python <- function(path) {
+  if (file.exists(file.path(path, "run")) && dir.exists(file.path(path, "pymetatip"))) {
+    ask <- c("python", "-c", "import sys; print(sys.executable)")
+    found <- processx::run(
+      normalizePath(file.path(path, "run")), ask,
+      env = outside_r(), stderr_callback = relay
+    )
+    return(trimws(found$stdout))
+  }
+  candidates <- c(file.path(path, c("bin/python", "python.exe", "Scripts/python.exe")), path)
+  python <- candidates[utils::file_test("-f", candidates)][1]
+  if (is.na(python)) {
+    abort(
+      "metatip_engine_error", "There is no Python at ", path, ". Give use_pymetatip() the folder ",
+      "of a pymetatip checkout, a conda or virtual environment, or a Python program."
+    )
+  }
+  # Resolving the last link would lead out of a virtual environment.
+  file.path(normalizePath(dirname(python), winslash = "/"), basename(python))
+}
+
+# `extract(argument, extractor)` answers Python's questions about the R objects in the request.
+exchange <- function(request, extract) {
+  python <- c(state$python, Sys.getenv("RETICULATE_PYTHON"))[[1]]
+  if (is.null(state$host) && file.exists(python) && !can_embed(python)) {
+    return(ask_worker(python, request, extract))
+  }
+  if (is.null(state$host)) state$host <- embed(python)
+  state$host$answer(request, extract)
+}
+
+# An R process holds one Python. And a conda Python cannot load its libraries into an R from
+# elsewhere, such as Debian's, which has loaded an older C++ runtime before any package runs.
+can_embed <- function(python) {
+  prefix <- normalizePath(dirname(dirname(python)), winslash = "/")
+  if (dir.exists(file.path(prefix, "conda-meta")) && !startsWith(normalizePath(R.home()), prefix)) {
+    return(FALSE)
+  }
+  !reticulate::py_available() ||
+    normalizePath(dirname(reticulate::py_exe())) == normalizePath(dirname(python))
+}
+
+embed <- function(python) {
+  if (!is.null(state$python)) {
+    before <- Sys.getenv("RETICULATE_PYTHON")
+    Sys.setenv(RETICULATE_PYTHON = python)
+    on.exit(if (nzchar(before)) Sys.setenv(RETICULATE_PYTHON = before))
+  }
+  tryCatch(reticulate::import("pymetatip.r.host"), error = function(error) {
+    not_started(conditionMessage(error))
+  })
+}
+
+not_started <- function(reason) {
+  abort(
+    "metatip_engine_error", "The Python package pymetatip did not start. Call use_pymetatip() ",
+    "with its checkout, or with the environment that holds it.\n", reason
+  )
+}
+
+abort <- function(class, ...) {
+  stop(errorCondition(paste0(...), class = c(class, "metatip_error")))
+}
