@@ -10,15 +10,10 @@ from ..errors import InputError
 from ..results.text import listing
 from .cells import counts, label, one_spelling
 from .columns import key
+from .names import CONTROL_NAMES
 from .tables import Arms, FittedEstimate
 
 MOST_STUDIES, MOST_TREATMENTS = 20_000, 100
-
-_CONTROL_NAMES = {
-    *("control", "controls", "controlgroup", "controlarm", "ctrl", "comparator", "placebo", "sham"),
-    *("usualcare", "standardcare", "standardofcare", "treatmentasusual", "notreatment"),
-    *("nointervention", "nocontact", "untreated", "unexposed", "waitlist", "waitinglist"),
-}
 
 
 def checked_arms(
@@ -65,7 +60,7 @@ def with_reference(arms: Arms, reference: object = None) -> Arms:
         return dataclasses.replace(arms, reference=found[0])
     if arms.reference:
         return arms
-    controls = [name for name in names if key(name) in _CONTROL_NAMES]
+    controls = [name for name in names if key(name) in CONTROL_NAMES]
     # A network compares every pair, so its reference only orders the output.
     if len(controls) != 1 and len(names) == 2:
         raise InputError(

@@ -1,6 +1,7 @@
 """Arm-level counts from wide and long tables."""
 
 import re
+import sys
 from collections.abc import Mapping
 from typing import Any
 
@@ -47,9 +48,12 @@ def read_arms(
     -------
     pandas.DataFrame
         ``study, treatment, events, n``, one row an arm. ``attrs["reference"]`` keeps the control
-        for an analysis of this table, and ``attrs["notes"]`` says what was assumed or left out.
+        for an analysis of this table, and ``attrs["notes"]`` says what was assumed or left out,
+        which is also printed on standard error.
     """
     arms = _arms(source, columns, reference)
+    for note in arms.notes:
+        print(note, file=sys.stderr)
     table = arms.table.copy()
     table.attrs = {"reference": arms.reference or None, "notes": list(arms.notes)}
     return table

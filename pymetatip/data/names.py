@@ -1,4 +1,4 @@
-"""Our columns, each with the other names under which it is recognised."""
+"""The other names under which our columns, and a control treatment, are recognised."""
 
 _ARM_WORDS = {
     "t": ("t", "e", "treated", "treatment", "treat", "trt", "experimental", "exp", "intervention"),
@@ -42,4 +42,9 @@ EFFECT_NAMES = {
     "yi": ("y", "te", "estimate", "effect size"),
     "vi": ("v", "var", "variance"),
     "sei": ("se", "sete", "standard error", "std error", "std err"),
+}
+CONTROL_NAMES = {
+    *("control", "controls", "controlgroup", "controlarm", "ctrl", "comparator", "placebo", "sham"),
+    *("usualcare", "standardcare", "standardofcare", "treatmentasusual", "notreatment"),
+    *("nointervention", "nocontact", "untreated", "unexposed", "waitlist", "waitinglist"),
 }

@@ -14,6 +14,7 @@ from ..data.effects import two_by_two
 from ..data.observed import cochrane_correlations, logit_correlation, observed_risks
 from ..data.tables import Arms
 from ..results.text import interval
+from .axes import log_axis
 from .canvas import BLACK, BLUE, DARK_RED, GREY, PALE
 
 _MOST_LABELLED = 150
@@ -43,11 +44,7 @@ def draw_forest(result: Any, figure: Figure) -> None:
     _forest_text(left, right, lines)
     axes.axvline(1, color=GREY, linewidth=0.8)
     axes.set(xscale="log", xlabel="Odds ratio", yticks=[], ylim=(2 * bottom - len(rows), -1.8))
-    axes.xaxis.set(
-        major_locator=_ratio_ticks(*axes.get_xlim()),
-        major_formatter=ticker.StrMethodFormatter("{x:g}"),
-        minor_locator=ticker.NullLocator(),
-    )
+    log_axis(axes, "x")
     axes.spines["left"].set_visible(False)
     if rows["corrected"].any():
         _footnote(figure, "Open squares: 0.5 added to each cell, for display only.")
@@ -150,12 +147,6 @@ def _forest_text(left: Axes, right: Axes, lines: list[Any]) -> None:
             text.set_in_layout(False)
     left.set_axis_off()
     right.set_axis_off()
-
-
-def _ratio_ticks(low: float, high: float) -> ticker.Locator:
-    if high / low > 150:
-        return ticker.LogLocator(numticks=6)
-    return ticker.LogLocator(subs=(1, 2, 5)) if high / low > 6 else ticker.MaxNLocator(4)
 
 
 def _short(text: str, width: int) -> str:

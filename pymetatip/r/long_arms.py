@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from ..data.arm_checks import _CONTROL_NAMES, checked_arms
+from ..data.arm_checks import checked_arms
 from ..data.cells import label
 from ..data.columns import Columns, find_column, key, match_columns, study_labels
-from ..data.names import LONG_NAMES
+from ..data.names import CONTROL_NAMES, LONG_NAMES
 from ..data.tables import CONTROL, TREATED, Arms, FittedEstimate
 from ..errors import InputError
 from .counts import recomputed_counts, without_half_arms
@@ -84,7 +84,7 @@ def pairwise_arms(studies: Studies) -> Oriented:
     arms, notes = every.drop_duplicates(), model_notes(studies, studies.moderators)
     names, reference = list(arms["treatment"].unique()), label(studies.reference)
     # pairwise() picks a reference.group of its own if given none, so a control's name comes first.
-    chosen = reference in names and sum(key(name) in _CONTROL_NAMES for name in names) != 1
+    chosen = reference in names and sum(key(name) in CONTROL_NAMES for name in names) != 1
     if chosen:
         notes.append(f'"{reference}", the reference.group, is the control; reference= changes it.')
     control = _control_of_fit(studies, every) if len(names) == 2 else None
