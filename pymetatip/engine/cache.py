@@ -7,7 +7,6 @@ import re
 import shutil
 import subprocess
 import sys
-import tempfile
 from importlib.resources import files
 from pathlib import Path
 
@@ -16,6 +15,7 @@ import platformdirs
 
 from ..errors import EngineError
 from . import toolchain
+from .scratch import scratch_folder
 
 _STAN = files("pymetatip.stan")
 _INCLUDE = re.compile(r"^\s*#include\s+(\S+)\s*$", re.MULTILINE)
@@ -89,7 +89,7 @@ def _compile(program: Program, target: Path) -> None:
         "--old-file": "src/cmdstan/main.o",
         "--assume-old": "src/cmdstan/main.d",
     }
-    with tempfile.TemporaryDirectory(prefix="pymetatip-") as folder:
+    with scratch_folder() as folder:
         stan_file = Path(folder) / f"{name}.stan"
         stan_file.write_text(source, encoding="utf-8")
         build = subprocess.run(

@@ -1,7 +1,6 @@
 """Runs a compiled Stan program through cmdstanpy and returns arrays."""
 
 import functools
-import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -16,15 +15,15 @@ import orjson
 
 from ..errors import EngineError
 from .cache import Program, executable
+from .scratch import folders_in_use, scratch_folder, stop_processes
 
 Data = Mapping[str, Any]
 Job = TypeVar("Job")
 Answer = TypeVar("Answer")
 
 _core_limit: ContextVar[int | None] = ContextVar("core_limit", default=None)
-_active_runs: set[object] = set()
 # cmdstanpy announces every process it starts. Ours stay quiet; a user's own fits do not.
-cmdstanpy.utils.get_logger().addFilter(lambda record: not _active_runs)
+cmdstanpy.utils.get_logger().addFilter(lambda record: not folders_in_use)
 
 
 class _Model(cmdstanpy.CmdStanModel):
@@ -58,8 +57,14 @@ def in_parallel(function: Callable[[Job], Answer], jobs: Sequence[Job]) -> list[
     if len(jobs) < 2 or cores() == 1:
         return [function(job) for job in jobs]
     pool = ThreadPoolExecutor(cores())
+    futures = [pool.submit(function, job) for job in jobs]
     try:
-        return list(pool.map(function, jobs))
+        return [future.result() for future in futures]
+    except KeyboardInterrupt:
+        pool.shutdown(wait=False, cancel_futures=True)
+        while not all(future.done() for future in futures):
+            stop_processes(list(folders_in_use))
+        raise
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -115,17 +120,14 @@ def _model(path: Path) -> _Model:
 def _session(program: Program, data: Data) -> Iterator[tuple[_Model, dict[str, Any]]]:
     """Yield the model, and arguments that keep its files in a folder that is then removed."""
     model = _model(executable(program))
-    with tempfile.TemporaryDirectory(prefix="pymetatip-") as folder:
+    with scratch_folder() as folder:
         data_file = Path(folder) / "data.json"
         data_file.write_bytes(_stan_json(data))
-        _active_runs.add(folder)
         try:
             yield model, {"data": str(data_file), "output_dir": folder}
         except RuntimeError as error:
             reason = str(error).split("Command and output files")[0].strip()
             raise EngineError(f"The Stan program {Path(program).stem} failed. {reason}") from error
-        finally:
-            _active_runs.discard(folder)
 
 
 def _stan_json(data: Data) -> bytes:
