@@ -3,7 +3,11 @@ from .data.arms import read_arms as read_arms
 from .data.example import example as example
 from .errors import EngineError as EngineError
 from .errors import InputError as InputError
+from .prediction.predict import predict_borrowing as predict_borrowing
+from .prediction.training import train_borrowing_model as train_borrowing_model
 from .results.loading import load as load
+from .review.analysis import run_review as run_review
+from .review.result import ReviewResult as ReviewResult
 from .tipping.analysis import tipping_point as tipping_point
 from .tipping.priors import Beta as Beta
 from .tipping.priors import HalfNormal as HalfNormal

@@ -13,6 +13,8 @@ _COMMANDS = {
     "tipping": "would the conclusion flip if a weakly identified parameter were different?",
     "within": "would a multivariate analysis change under another within-study correlation?",
     "borrowing": "how much precision does a multivariate meta-analysis borrow between outcomes?",
+    "predict": "would extracting a second outcome pay? Predicts borrowing of strength",
+    "review": "which of a review's meta-analyses are fragile?",
 }
 
 

@@ -11,6 +11,9 @@ from .base import Result
 # By name, so that loading one kind of result imports no other analysis.
 _CLASSES = {
     "borrowing": "pymetatip.borrowing.result:BorrowingResult",
+    "prediction": "pymetatip.prediction.result:BorrowingPrediction",
+    "training": "pymetatip.prediction.training_result:BorrowingTraining",
+    "review": "pymetatip.review.result:ReviewResult",
     "tipping": "pymetatip.tipping.result:TippingResult",
 }
 

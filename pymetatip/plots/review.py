@@ -1,0 +1,40 @@
+"""The figure of a whole review."""
+
+from typing import Any
+
+import pandas as pd
+from matplotlib import ticker
+from matplotlib.figure import Figure
+
+from ..review.result import verdicts_by_size
+from .canvas import BLACK, BLUE, DARK_RED, PALE, RED
+
+_LOOKS = {
+    "fragile": (DARK_RED, ""),
+    "borderline": (RED, "////"),
+    "tips_outside": (RED, ""),
+    "robust": (BLUE, ""),
+    "not_assessable": (PALE, ""),
+}
+
+
+def draw_verdicts(result: Any, figure: Figure) -> None:
+    """The share of the analyses that get each verdict, by their number of studies."""
+    counts = verdicts_by_size(result.summary)
+    totals = counts.sum(axis=1)
+    figure.set_size_inches(6.4, 1.5 + 0.35 * len(counts))
+    axes = figure.subplots()
+    names = [f"{size} ({total:,})" for size, total in totals.items()]
+    start = pd.Series(0.0, counts.index)
+    for verdict in counts:
+        colour, hatch = _LOOKS[verdict]
+        share = counts[verdict] / totals
+        axes.barh(
+            names, share, 0.7, start, color=colour, hatch=hatch, ec=BLACK, lw=0.4, label=verdict
+        )
+        start = start + share
+    axes.set(xlim=(0, 1), xlabel="Share of analyses", ylabel="Studies (analyses)")
+    axes.xaxis.set_major_formatter(ticker.PercentFormatter(1))
+    axes.invert_yaxis()
+    if len(counts):
+        figure.legend(loc="outside upper center", ncols=5, columnspacing=1)

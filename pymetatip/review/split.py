@@ -1,0 +1,68 @@
+"""Splits a review or a long table into its meta-analyses."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from ..data.arms import arm_columns
+from ..data.cells import label, one_spelling
+from ..data.columns import Columns, find_column, require_column
+from ..data.effects import effect_columns
+from ..data.files import read_source
+from ..data.tables import Analysis
+from ..errors import InputError
+from ..results.text import listing
+
+MOST_ANALYSES = 100_000
+_USUAL_GROUPS = ("review", "comparison", "analysis", "outcome")
+
+
+def split_analyses(
+    source: Any, by: str | Sequence[str] | None, columns: Columns | None, contrast: bool
+) -> tuple[list[Analysis], list[str]]:
+    """The analyses in the source's order, and notes on reading it."""
+    content = read_source(source)
+    if isinstance(content, list):
+        if by or columns:
+            raise InputError("A RevMan file defines its own analyses. Leave out by= and columns=.")
+        _check_count(len(content))
+        return content, []
+    notes = list(content.attrs.get("notes", ()))
+    names = _grouping_columns(content, by, notes)
+    labels = [one_spelling(content[name], name, notes) for name in names]
+    table = content.drop(columns=names)
+    table.attrs["notes"] = []
+    (effect_columns if contrast else arm_columns)(table, columns)  # one error, not one an analysis
+    rows: dict[tuple[str, ...], list[int]] = {}
+    for row, group in enumerate(zip(*labels, strict=True)):
+        rows.setdefault(group, []).append(row)
+    _check_count(len(rows))
+    return [
+        Analysis(dict(zip(names, g, strict=True)), table.iloc[r]) for g, r in rows.items()
+    ], notes
+
+
+def _grouping_columns(
+    table: pd.DataFrame, by: str | Sequence[str] | None, notes: list[str]
+) -> list[str]:
+    if by:
+        asked = [by] if isinstance(by, str) else by
+        if isinstance(by, str) and find_column(table, by) is None:
+            asked = by.split(",")
+        return list(dict.fromkeys(require_column(table, label(name), "by=") for name in asked))
+    names = [name for usual in _USUAL_GROUPS if (name := find_column(table, usual))]
+    if not names:
+        raise InputError(
+            "Which columns tell the meta-analyses apart? Name them with by= (--by in a shell). "
+            f"The columns are: {listing(table.columns, 30)}."
+        )
+    notes.append(f"The analyses were told apart by the columns: {listing(names)}.")
+    return names
+
+
+def _check_count(count: int) -> None:
+    if not count:
+        raise InputError("The table has no rows.")
+    if count > MOST_ANALYSES:
+        raise InputError(f"{count:,} analyses are past the limit of {MOST_ANALYSES:,}. Check by=.")

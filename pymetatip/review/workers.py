@@ -1,0 +1,63 @@
+"""Runs jobs through joblib: in this process, on this machine's cores, or on a Dask cluster."""
+
+import os
+import threading
+from collections.abc import Generator, Iterable
+from concurrent.futures import BrokenExecutor
+from contextlib import ExitStack, closing
+from typing import Any
+
+import joblib
+import psutil
+
+from ..errors import EngineError, InputError
+from .job import Finished, Job, run_job
+
+
+def finished_jobs(
+    jobs: Iterable[Job], count: int, cores: int, dask: Any
+) -> Generator[Finished, None, None]:
+    """Run the `count` jobs, and yield each as soon as it ends."""
+    with ExitStack() as stack:
+        if dask is None:
+            workers = min(cores, count)
+            settings = {"inner_max_num_threads": 1, "initializer": _end_with_parent}
+            stack.enter_context(joblib.parallel_config("loky", n_jobs=workers, **settings))
+            share = cores // workers
+        else:
+            client = _client(dask, stack)
+            stack.enter_context(joblib.parallel_config("dask", n_jobs=-1, client=client))
+            share = 1
+        # One job a batch, so that a kill loses only what was running.
+        pool = joblib.Parallel(batch_size=1, return_as="generator_unordered")
+        try:
+            with closing(pool(joblib.delayed(run_job)(job, share) for job in jobs)) as results:
+                yield from results
+        except BrokenExecutor as error:
+            raise EngineError(
+                "A worker was killed, perhaps for want of memory. Run the review again, on fewer "
+                "cores; with out=, it goes on from where it stopped."
+            ) from error
+
+
+def _client(dask: Any, stack: ExitStack) -> Any:
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise EngineError("A Dask cluster needs `pip install distributed`.") from error
+    if isinstance(dask, Client):
+        return dask
+    try:
+        return stack.enter_context(Client(dask, set_as_default=False))
+    except (OSError, TypeError, ValueError) as error:
+        raise InputError(f"Cannot reach a Dask scheduler at {dask}: {error}") from error
+
+
+def _end_with_parent() -> None:
+    """A worker whose parent was killed would otherwise wait for ever to hand over its result."""
+
+    def watch(parent: psutil.Process) -> None:
+        parent.wait()
+        os._exit(1)
+
+    threading.Thread(target=watch, args=(psutil.Process(os.getppid()),), daemon=True).start()
