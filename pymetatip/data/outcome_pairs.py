@@ -68,10 +68,12 @@ def pair_outcomes(
         if rows.any():
             notes.append(f'0.5 was added to each cell of "{name}" in: {listing(labels[rows], 50)}.')
     correlation, capped = np.full(len(studies), np.nan), np.zeros(len(studies), bool)
+    subset = None
     if relation is not None:
         order = related_order(labels, names, events, n, relation)
         *_, correlation, capped = pair_effects(events[:, order], n[:, order], relation, measure)
         if relation == "subset":
+            subset = order[1]
             notes.append(f'By the counts, "{names[order[1]]}" is a subset of "{names[order[0]]}".')
         if capped.any():
             notes.append(
@@ -89,7 +91,9 @@ def pair_outcomes(
         | {"corrected": corrected[i, r], "capped": capped[i]}
     )
     matrices = correlation_matrices(correlation, len(names))
-    return Outcomes(studies, names, y, variance, matrices, counts=counts, notes=tuple(notes))
+    return Outcomes(
+        studies, names, y, variance, matrices, counts=counts, subset=subset, notes=tuple(notes)
+    )
 
 
 def related_order(

@@ -45,7 +45,9 @@ def load_outcomes(
     if isinstance(source, Outcomes):
         data = source
     else:
-        data = _table_outcomes(read_table(source), columns, relation, measure)
+        table = read_table(source)
+        data = _table_outcomes(table, columns, relation, measure)
+        data = dataclasses.replace(data, notes=(*table.attrs.get("notes", ()), *data.notes))
     if data.counts is None and (relation or measure):
         raise InputError(
             "relation= and measure= are for counts, in the columns study, outcome, events_t, n_t, "
@@ -68,8 +70,8 @@ def long_layout(table: pd.DataFrame, found: Columns) -> tuple[list[str], list[st
             f"A table with a row for each outcome needs a study column; this has: "
             f'{listing(table, 30)}. Name it with columns={{"study": "..."}}.'
         )
-    study_of, studies = _grouped(study_labels(table, found["study"]), "study")
-    outcome_of, names = _grouped([label(c) for c in table[found["outcome"]].tolist()], "outcome")
+    study_of, studies = grouped(study_labels(table, found["study"]), "study")
+    outcome_of, names = grouped([label(c) for c in table[found["outcome"]].tolist()], "outcome")
     check_outcome_count(names)
     return studies, names, row_grid(studies, names, study_of, outcome_of)
 
@@ -90,11 +92,16 @@ def row_grid(
 
 
 def on_grid(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """A long column laid out as `row_grid` says, NaN where there is no row."""
-    return np.append(values, np.nan)[rows]
+    """Long columns laid out as `row_grid` says, NaN where there is no row."""
+    return np.concatenate([values, np.full((1, *values.shape[1:]), np.nan)])[rows]
 
 
-def _grouped(labels: list[str], what: str) -> tuple[np.ndarray, list[str]]:
+def row_counts(table: pd.DataFrame, found: Columns, labels: list[str]) -> np.ndarray:
+    """The events and the n of each row, by arm, treated first."""
+    return np.stack([arm_counts(table, found, arm, labels) for arm in ("_t", "_c")], axis=-1)
+
+
+def grouped(labels: list[str], what: str) -> tuple[np.ndarray, list[str]]:
     """Each label's group, ignoring letter case, and each group's first spelling."""
     if "" in labels:
         raise InputError(f"Row {labels.index('') + 1} has no {what}. Name it on every row.")
@@ -128,8 +135,7 @@ def _table_outcomes(
     studies, names, rows = long_layout(table, found)
     labels = study_labels(table, found["study"])
     if "events_t" in found and ("yi" not in found or relation or measure):
-        arms = [arm_counts(table, found, suffix, labels) for suffix in ("_t", "_c")]
-        events, n = (np.stack([on_grid(arm[j], rows) for arm in arms], axis=-1) for j in (0, 1))
+        events, n = (on_grid(values, rows) for values in row_counts(table, found, labels))
         measure = checks.choice("measure", measure or "OR", COUNT_MEASURES)
         return pair_outcomes(studies, names, events, n, relation, measure)
     y = numbers(table[found["yi"]], labels)

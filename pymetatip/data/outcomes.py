@@ -55,6 +55,8 @@ class Outcomes:
     fit: OwnFit | None = None
     counts: pd.DataFrame | None = None
     """The binary outcomes that the estimates came from, with ``corrected`` and ``capped``."""
+    subset: int | None = None
+    """The position of the binary outcome that is a subset of the other."""
     notes: tuple[str, ...] = ()
 
     @property

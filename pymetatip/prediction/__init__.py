@@ -1,0 +1,1 @@
+"""Predicting borrowing of strength before the outcome data are extracted."""
