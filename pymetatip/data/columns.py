@@ -87,8 +87,8 @@ def match_columns(
     for ours in allowed:
         if ours not in found:
             free = [name for name in table.columns.unique() if name not in found.values()]
-            if theirs := _recognised(free, ours, known.get(ours, ())):
-                found[ours] = require_column(table, theirs, "columns=")
+            if match := _recognised(free, ours, known.get(ours, ())):
+                found[ours] = require_column(table, match, "columns=")
     return found
 
 

@@ -72,7 +72,8 @@ def _templates() -> jinja2.Environment:
 def _figure(name: str, draw: Drawing, result: Result) -> dict[str, str]:
     """As an SVG image, whose text the browser sets in fonts that cover every script."""
     image = io.BytesIO()
-    with matplotlib.rc_context(STYLE | {"svg.hashsalt": name}), warnings.catch_warnings():
+    style = STYLE | {"svg.hashsalt": name, "font.family": [*STYLE["font.family"], "sans-serif"]}
+    with matplotlib.rc_context(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         canvas = Figure(layout="constrained")
         draw(result, canvas)
@@ -103,9 +104,8 @@ def _cell(value: Any) -> str:
 
 def _flattened(settings: Mapping[str, Any], within: str = "") -> Iterator[tuple[str, str]]:
     for name, value in settings.items():
-        if isinstance(value, Mapping) and value:
+        if isinstance(value, Mapping):
             yield from _flattened(value, f"{within}{name}: ")
-        elif isinstance(value, list | tuple):
-            yield within + name, ", ".join(map(str, value))
-        else:
-            yield within + name, "none" if value in (None, {}) else str(value)
+        elif value not in (None, []):
+            listed = value if isinstance(value, list | tuple) else [value]
+            yield within + name, ", ".join(map(str, listed))

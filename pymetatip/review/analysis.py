@@ -86,13 +86,13 @@ def run_review(
     with nullcontext() if out is None else open_folder(out) as folder:
         reports = bool(reports and folder)
         rows = _rows(named, options, folder, reports, cores, dask, progress)
-        summary = pd.DataFrame([analysis.labels | rows[name] for name, analysis in named.items()])
-        summary["report"] = [
-            report_path(n) if reports and not rows[n]["error"] else "" for n in named
+        table = [
+            rows[name] | a.labels | _link(name, rows[name], reports) for name, a in named.items()
         ]
+        place = {"by": groups, "out": folder and str(folder.root)}
         result = ReviewResult(
-            summary=ranked(summary, groups),
-            settings=settings | {"by": groups, "out": folder and str(folder.root)},
+            summary=ranked(pd.DataFrame(table), groups),
+            settings=settings | _used_by_all(rows) | place,
             versions=installed_versions("cmdstanpy", "joblib"),
             notes=notes,
         )
@@ -145,3 +145,13 @@ def _rows(
             rows[finished.name] = finished.row
             bar.update()
     return rows
+
+
+def _link(name: str, row: dict[str, Any], reports: bool) -> dict[str, str]:
+    return {"report": report_path(name) if reports and not row["error"] else ""}
+
+
+def _used_by_all(rows: dict[str, dict[str, Any]]) -> dict[str, Any]:
+    """The priors and the range that the defaults came to, unless the analyses differ in them."""
+    used = [row["used"] for row in rows.values() if "used" in row]
+    return used[0] if used and all(other == used[0] for other in used) else {}

@@ -34,9 +34,10 @@ _MOST_PRINTED = 20
 
 
 def summary_row(tip: Any) -> dict[str, Any]:
-    """What the summary keeps of one tipping result."""
+    """What the summary keeps of one result; ``used`` has the settings that the data can change."""
     row = {"verdict": tip.verdict, "studies": tip.data["study"].nunique(), "error": ""}
     row["notes"] = " ".join(tip.notes)
+    row["used"] = {name: tip.settings[name] for name in ("priors", tip.parameter)}
     if tip.original.empty:
         return row
     worst = max(wording.deciding(tip), key=lambda conclusion: conclusion["probability"])
@@ -120,24 +121,14 @@ class ReviewResult(Result):
 
     def paragraphs(self) -> dict[str, str]:
         """Methods and results text for a paper."""
-        settings = self.settings
-        model = "contrast-based" if self._parameter() == "tau" else "arm-based"
-        meaning = {"rho": "between-arm correlation", "tau": "between-study SD"}[self._parameter()]
-        methods = (
-            f"As a sensitivity analysis, we fitted a Bayesian {model} random-effects model to each "
-            f"meta-analysis, fixed its {meaning} ({self._parameter()}) at each value of a range, "
-            f"and recorded where the conclusion from the {100 * settings['level']:g}% credible "
-            "interval changed, and the posterior probability of those values (Han et al. 2024). "
-            f"We used pymetatip {self.versions['pymetatip']} with seed {settings['seed']:.0f}."
-        )
         results = self._tally()
         if (top := self.summary.iloc[0])["probability"] > 0:
             results += (
                 f" The probability of tipping was highest, at {percent(top['probability'])}, for "
-                f"{', '.join(filter(None, top[settings['by']]))} ({self._parameter()} from "
-                f"{top['tipping_range']})."
+                f"{', '.join(filter(None, top[self.settings['by']]))} "
+                f"({self._parameter()} from {top['tipping_range']})."
             )
-        return {"methods": methods, "results": results}
+        return {"methods": self._methods(), "results": results}
 
     def citations(self) -> list[str]:
         """What a paper that uses this result should cite."""
@@ -161,6 +152,28 @@ class ReviewResult(Result):
             row["labels"] = [row["labels"][i] for i in used]
         headings = [*(self.settings["by"][i] for i in used), *self._headings()]
         write_text(path, report_html(self, template="overview.html", rows=rows, headings=headings))
+
+    def _methods(self) -> str:
+        settings, name = self.settings, self._parameter()
+        model, meaning = "contrast-based random-effects model", "between-study SD"
+        if name == "rho":
+            sds = "equal or unequal (by DIC)" if settings["sd"] == "auto" else settings["sd"]
+            model = f"arm-based model with a {settings['link']} link and {sds} between-study SDs"
+            meaning = "between-arm correlation"
+        span, priors = "over a range", "The priors are given with each analysis."
+        if isinstance(settings[name], list):
+            span = "from {:.3g} to {:.3g}".format(*settings[name])
+        if isinstance(settings["priors"], dict):
+            written = (f"{wording.rounded(p)} for {of}" for of, p in settings["priors"].items())
+            priors = f"Priors were {', '.join(written)}."
+        null = "no effect" if settings["null"] is None else "the decision threshold"
+        return (
+            f"As a sensitivity analysis, we fitted a Bayesian {model} to each meta-analysis. "
+            f"{priors} Following Han et al. (2024), we fixed the {meaning} ({name}) at values "
+            f"{span}, and recorded where the {100 * settings['level']:g}% credible interval "
+            f"changed its position relative to {null}, and the posterior probability of those "
+            f"values. We used pymetatip {self.versions['pymetatip']} (seed {settings['seed']:.0f})."
+        )
 
     def _parameter(self) -> str:
         return "tau" if self.settings["model"] == "contrast" else "rho"
@@ -189,6 +202,7 @@ class ReviewResult(Result):
                 "labels": [row[name] for name in self.settings["by"]],
                 "verdict": row["verdict"],
                 "error": row["error"],
+                "notes": row["notes"],
                 "cells": [] if row["error"] else [f"{row['studies']:.0f}", *_estimates(row)],
             }
             for row in self.summary.to_dict("records")

@@ -63,6 +63,7 @@ def test_each_analysis_gets_a_row_and_the_most_fragile_is_first(review):
     assert "Van Kerkhove 2019" in summary["error"][4]
     assert str(review).splitlines()[0].startswith("Tipping points in 5 meta-analyses")
     assert review.verdict == "fragile"
+    assert "Uniform(-1, 1) for rho" in review.paragraphs()["methods"]
 
 
 def test_a_row_is_what_the_analysis_gives_alone(review):
@@ -147,6 +148,22 @@ def test_a_dask_cluster_gives_the_same_rows(review):
             used = client.run(lambda: "pymetatip.engine.runner" in sys.modules)
     assert any(used.values())
     pd.testing.assert_frame_equal(remote.summary, review.summary)
+
+
+def test_options_reach_every_analysis():
+    table = stacked({"a": MERS, "b": CLEAR})
+    options = {"model": "contrast", "measure": "RR", "level": 0.8, "null": {"RR": 0.5}}
+    review = mt.run_review(table, **QUIET, **options)
+    row, alone = review.summary.set_index("outcome").loc["a"], mt.tipping_point(MERS, **options)
+    assert (row["measure"], row["upper"]) == ("RR", alone.original["upper"][0])
+    assert (row["verdict"], row["probability"]) == (alone.verdict, alone.probability)
+    assert "(tau)" in review.paragraphs()["methods"]
+
+
+def test_a_review_in_which_nothing_runs_still_gets_its_files(tmp_path):
+    review = mt.run_review(stacked({"a": MERS[:1]}), out=tmp_path, cores=1, progress=False)
+    assert review.verdict == "not_run"
+    assert "at least two studies" in (tmp_path / "index.html").read_text(encoding="utf-8")
 
 
 def test_a_revman_review(shared):
