@@ -75,10 +75,10 @@ def arm_columns(table: pd.DataFrame, columns: Columns | None = None) -> dict[str
     asked = set(columns) if isinstance(columns, Mapping) else set()
     wide = {} if asked & set(LONG_NAMES) else match_columns(table, WIDE_NAMES, columns)
     if {"events_t", "events_c"} <= set(wide) or asked & set(WIDE_NAMES):
-        return wide
+        return _as_asked(wide, asked)
     long = match_columns(table, LONG_NAMES, columns)
     if {"study", "treatment", "events"} <= set(long):
-        return long
+        return _as_asked(long, asked)
     fractions = {} if asked - {"study"} else match_columns(table, FRACTION_NAMES, columns)
     if set(FRACTION_NAMES) <= set(fractions):
         return fractions
@@ -116,6 +116,23 @@ def arm_counts(
         f"Cannot find the column {missing} among: {listing(table, 30)}. "
         f'Name it with columns={{"{missing}": "..."}}.'
     )
+
+
+def _as_asked(found: dict[str, str], asked: set[str]) -> dict[str, str]:
+    """Keep a recognised n from overriding, or from mismatching, columns that the user named."""
+    for suffix, other in (("", ""), ("_t", "_c"), ("_c", "_t")):
+        events, n = f"events{suffix}", f"n{suffix}"
+        if n in asked:
+            continue
+        other_arm = map(key, [f"events{other}", *WIDE_NAMES[f"events{other}"]] if other else [])
+        if f"nonevents{suffix}" in asked:
+            found.pop(n, None)
+        elif events in asked and key(found[events]) in other_arm:
+            raise InputError(
+                f'columns= takes {events} from "{found[events]}", a name of the other arm. '
+                f"Name {n} too, so that events and patients cannot be mismatched."
+            )
+    return found
 
 
 def _arms(source: Any, columns: Columns | None, reference: str | None) -> Arms:

@@ -18,7 +18,7 @@ from ..results.text import listing
 MOST_PATIENTS = 10**9
 
 _ABSENT = {"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "nr", ".", "-", "--", "–", "—"}
-_PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
+_PLAIN = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = {
     ".": re.compile(r"[+-]?[1-9]\d{0,2}([, '’]\d{3})+(\.\d*)?"),
@@ -77,12 +77,13 @@ def counts(column: pd.Series, studies: Sequence[str]) -> np.ndarray:
     if column.dtype.kind in "iuf":
         values = column.to_numpy(dtype=float, na_value=np.nan)
     else:
-        cells, mark = _tidied(column, studies), column.attrs.get("decimal", ".")
+        cells = _tidied(column, studies)
+        mark = _evident_mark(cells) or column.attrs.get("decimal", ".")
         unclear = [
             isinstance(c, str) and mark in c and bool(_EITHER_WAY.fullmatch(c)) for c in cells
         ]
         # 12.000 is twelve only where the whole column is written to three decimals.
-        if not all(c.endswith(f"{mark}000") for c in cells if isinstance(c, str)):
+        if not all(str(c).endswith((f"{mark}000", "nan")) for c in cells):
             problem = "could hold a decimal mark or a thousands separator. Write it without."
             refuse(unclear, column, studies, problem)
         values = _parsed(cells, mark, column, studies)
@@ -119,14 +120,19 @@ def _tidy(cell: Any) -> str | float:
     return text.translate(_ASCII_FORMS)
 
 
-def _decimal_mark(cells: list[str | float], column: pd.Series, studies: Sequence[str]) -> str:
-    """The mark that the column's unambiguous numbers use."""
-    texts = [cell for cell in cells if isinstance(cell, str)]
-    for text in texts:
+def _evident_mark(cells: list[str | float]) -> str | None:
+    """The decimal mark of the first number that can be read only one way."""
+    for text in (cell for cell in cells if isinstance(cell, str)):
         marks = [mark for mark in ".," if _value(text, mark) is not None]
         if len(marks) == 1:
             return marks[0]
-    if not any("," in text for text in texts):
+    return None
+
+
+def _decimal_mark(cells: list[str | float], column: pd.Series, studies: Sequence[str]) -> str:
+    if mark := _evident_mark(cells):
+        return mark
+    if not any("," in str(cell) for cell in cells):
         return "."
     if column.attrs.get("decimal") != ",":
         unclear = [isinstance(c, str) and bool(_EITHER_WAY.fullmatch(c)) for c in cells]

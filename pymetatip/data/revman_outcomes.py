@@ -99,7 +99,12 @@ def _once(study: str, rows: pd.DataFrame, notes: list[str]) -> list[float]:
     """One row from a study's rows, which a pooled analysis takes to hold different patients."""
     if len(rows) == 1:
         return rows.iloc[0].tolist()
-    if len(rows[["n_t", "n_c"]].drop_duplicates()) == 1:
+    # Reviewers share out a multi-arm trial's control between its rows, so each has a small one.
+    small_control = rows["n_c"].max() * np.sqrt(len(rows)) < rows["n_t"].min()
+    if small_control and not rows.duplicated(_ARMS[0]).any():
+        kept = rows.sum().tolist()
+        how = "Its control seems to be shared out between its rows, so they were added together"
+    elif len(rows[["n_t", "n_c"]].drop_duplicates()) == 1:
         kept = rows.iloc[0].tolist()
         how = "Its rows have the same arm sizes and may be the same patients, so the first was kept"
     else:

@@ -59,6 +59,13 @@ def test_columns_override_recognised_names():
     assert mt.read_arms(table, {"events_t": "Deaths"})["events"].tolist() == [2, 4, 3, 0, 4]
 
 
+def test_named_columns_are_not_paired_with_the_wrong_arm_size():
+    with pytest.raises(mt.InputError, match="Name n_t too"):
+        mt.read_arms(WIDE, {"events_t": "events_c", "events_c": "events_t"})
+    table = WIDE.assign(alive=[5, 5, 5])
+    assert mt.read_arms(table, {"nonevents_t": "alive"})["n"].tolist() == [6, 11, 5, 21, 12]
+
+
 def test_two_candidates_for_a_column_are_not_guessed_between():
     table = WIDE.rename(columns={"events_t": "ai"}).assign(tpos=1)
     with pytest.raises(mt.InputError, match="ai, tpos could be events_t"):
@@ -77,6 +84,7 @@ def test_authors_take_their_years():
         (changed(events_c=-1), '"B", column "events_c": "-1" is negative'),
         (changed(events_t=0.5), '"B", column "events_t": "0.5" is not a whole'),
         (changed(n_t=np.inf), '"B", column "n_t".*past the limit'),
+        (changed(n_t="2.000"), '"B", column "n_t": "2.000" could hold'),
         (changed(n_c=None), '"B", arm "control", has 0 events, but no n'),
         (changed(events_c=None), '"B", arm "control", has an n of 21, but no events'),
         (changed(events_t="few"), '"B", column "events_t": "few" is not a number'),

@@ -75,6 +75,7 @@ SAME = {
     "thousands points": SEMICOLONS.replace("1286", "1.286"),
     "thousands spaces": SEMICOLONS.replace("1286", "1\xa0286"),
     "decimal commas": SEMICOLONS.replace(";16;", ";16,0;"),
+    "decimal points among semicolons": SEMICOLONS.replace(";16;", ";16.0;"),
     "totals": CLEAN + "Total,4,1363,123,4051\n",
     "unlabelled totals": CLEAN + ",4,1363,123,4051\n",
     "row names": "," + HEADER + "".join(f"{i},{r}\n" for i, r in enumerate(BODY.splitlines())),

@@ -148,6 +148,17 @@ def test_subgroup_only_rows_are_not_added_to_their_overall_row(path):
     assert mt.read_arms(path)["n"].tolist() == [25, 27, 9, 9]
 
 
+@pytest.mark.parametrize(
+    ("second", "events", "n"),
+    [((7, 50, 2, 25), [12, 4], [100, 50]), ((5, 50, 2, 25), [5, 2], [50, 25])],
+    ids=["a control shared out", "a row repeated"],
+)
+def test_rows_with_a_small_control(path, second, events, n):
+    studies = [("A", 5, 50, 2, 25), ("A", *second), ("B", 1, 9, 2, 9)]
+    path.write_bytes(data_rows([[1, 1, "Death", "", "", *study, ""] for study in studies]))
+    assert mt.read_arms(path)[:2][["events", "n"]].T.to_numpy().tolist() == [events, n]
+
+
 def test_one_faulty_analysis_leaves_the_others(path):
     path.write_bytes(rm5().replace(b'EVENTS_1="1" TOTAL_1="10"', b'EVENTS_1="11" TOTAL_1="10"'))
     errors = [analysis.error for analysis in read_source(path)]
