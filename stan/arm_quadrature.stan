@@ -6,10 +6,13 @@
 //   with want_measures:  each arm's marginal log odds, mu_t - mu_c and the log odds ratio in a
 //                        new study, in fixed point;
 //   with want_moments:   the weighted sums behind the DIC, seven a study (see study_integral).
+// With want_survey it takes only the SDs. The weights are then Laplace's, with the means integrated
+// out, and a second line has the standardised means' two centres and two log spreads.
 functions {
   #include functions/links.stan
   #include functions/marginal_risk.stan
   #include functions/two_arm_study.stan
+  #include functions/two_arm_means.stan
 
   /** A column for each of the measures listed above. */
   matrix two_arm_measures(array[] vector mu, vector sd_c, vector sd_t, real rho,
@@ -33,6 +36,12 @@ functions {
     }
     return units;
   }
+
+  /** Print a whole number near the largest log weight, then the log weights less it. */
+  void print_weights(data vector log_weight) {
+    print(append_array({to_int(max(log_weight))},
+                       fixed_point(log_weight - trunc(max(log_weight)))));
+  }
 }
 data {
   int<lower=1> studies;
@@ -49,6 +58,7 @@ data {
   int<lower=0, upper=1> want_measures;
   int<lower=0, upper=1> want_moments;
   int<lower=0, upper=1> want_studies;
+  int<lower=0, upper=1> want_survey;
 
   int<lower=1> blocks;
   int<lower=1> B; // points in a block
@@ -78,16 +88,34 @@ transformed data {
 
   for (g in 1 : blocks) {
     array[3] vector[B] factor = between_study_factor(sd[g, 1], sd[g, sds], rho[g]);
-    array[3] vector[B] mu = unstandardise_means(standard_mean[g], factor, events, n, bounded,
-                                                link, mean_prior_mean, mean_prior_sd);
-    vector[B] log_weight = mu[3] - log_proposal[g];
-    for (k in 1 : 2) {
-      log_weight -= 0.5 * square((mu[k] - mean_prior_mean) / mean_prior_sd);
-    }
+    array[5] vector[B] rough = least_squares_means(factor, events, n, bounded, link,
+                                                   mean_prior_mean, mean_prior_sd);
+    vector[B] log_weight = -log_proposal[g];
     for (k in 1 : sds) {
       log_weight -= 0.5 * sd_prior_precision * square(sd[g, k]);
     }
+    if (want_survey) {
+      array[6] vector[B] best = newton_means(rough, factor, events, n, link, mean_prior_mean,
+                                             mean_prior_sd);
+      vector[B] centre = (best[1] - rough[1]) ./ rough[3];
+      log_weight += best[6];
+      for (b in 1 : B) {
+        log_weight[b] = abs(log_weight[b]) < 1e9 ? log_weight[b] : -1e9;
+      }
+      print_weights(log_weight);
+      print(fixed_point(append_row(
+        append_row(centre, (best[2] - rough[2] - rough[4] .* centre) ./ rough[5]),
+        log(append_row(best[3] ./ rough[3], best[5] ./ rough[5])))));
+      continue;
+    }
 
+    array[2] vector[B] mu
+      = {rough[1] + rough[3] .* standard_mean[g, 1],
+         rough[2] + rough[4] .* standard_mean[g, 1] + rough[5] .* standard_mean[g, 2]};
+    log_weight += log(rough[3] .* rough[5]);
+    for (k in 1 : 2) {
+      log_weight -= 0.5 * square((mu[k] - mean_prior_mean) / mean_prior_sd);
+    }
     matrix[B, want_moments ? 7 * studies : 0] means;
     matrix[B, want_studies ? studies : 0] by_study;
     for (i in 1 : studies) {
@@ -111,17 +139,16 @@ transformed data {
       }
     }
 
-    int whole = to_int(max(log_weight));
     if (want_studies) {
       print(fixed_point(to_vector(by_study)));
     }
-    print(append_array({whole}, fixed_point(log_weight - whole)));
+    print_weights(log_weight);
     if (want_measures) {
       print(fixed_point(to_vector(two_arm_measures(mu, sd[g, 1], sd[g, sds], rho[g], new_study[g],
                                                    link, approximate_risks))));
     }
     if (want_moments) {
-      print(exp(log_weight - whole)' * means);
+      print(exp(log_weight - trunc(max(log_weight)))' * means);
     }
   }
 }

@@ -23,6 +23,6 @@ def log_axis(axes: Axes, which: str) -> None:
     if high / low < 5:
         axis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 5, 10]))
     else:
-        axis.set_major_locator(ticker.LogLocator(subs=(1,) if high / low > 150 else (1, 2, 5)))
+        axis.set_major_locator(ticker.LogLocator(subs=(1,) if high / low > 400 else (1, 2, 5)))
     axis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
     axis.set_minor_locator(ticker.NullLocator())

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
-from . import lattice
+from . import lattice, survey
 from .arm_model import ArmProblem
 from .likelihood import BLOCK, Evaluation, Points, random_offsets
-from .proposal import Proposal, efficiency
+from .proposal import Mixture, Proposal, efficiency
 
 REPLICATES = 8
 _PILOT_POINTS = 512
-_MOST_PILOTS = 30
+_MOST_PILOTS = 12
 
 Steps = Generator[tuple[Points, frozenset[str]], Evaluation, None]
 """Work that pauses for Stan, so that many anchors can share each run of the program."""
@@ -30,6 +30,13 @@ class Draws:
     by_study: np.ndarray
 
 
+@dataclass(frozen=True)
+class _ModeFit:
+    proposal: Proposal | None
+    log_mass: float
+    efficiency: float
+
+
 class AnchorSampler:
     """The growing sample at one value of rho."""
 
@@ -39,7 +46,8 @@ class AnchorSampler:
         # Each anchor has its own stream, so no result depends on how anchors share the cores.
         self._rng = np.random.default_rng([problem.seed, sds, round((position + 20) * 2**20)])
         self._shifts = self._rng.random((REPLICATES, sds + 4))
-        self._proposal: Proposal | None = None
+        self._survey: survey.Survey
+        self._proposal: Mixture
         self._batches: list[Draws] = []
         self.moments: list[tuple[np.ndarray, np.ndarray]] = []
         """For each batch with moments: its blocks' log weights and means, by replicate."""
@@ -54,18 +62,18 @@ class AnchorSampler:
 
     def extend(self, effort: int, wants: frozenset[str]) -> Steps:
         """Bring each replicate to `BLOCK` * 2^`effort` points."""
-        if self._proposal is None:
+        if not self._batches:
             yield from self._adapt()
         elif efficiency((drawn := self.draws()).log_weight) < 0.45:
-            # These points know the posterior better than the pilot did, so start again from them.
-            self._proposal = Proposal.fitted(
-                drawn.x.reshape(len(drawn.x), -1), drawn.log_weight.ravel()
-            )
+            # These points know the posterior better than the pilots did, so start again from them.
+            x, log_weight = drawn.x.reshape(len(drawn.x), -1), drawn.log_weight.ravel()
+            self._proposal = _mixture([self._fit(m, x, log_weight) for m in self._survey.modes])
             self._batches = []
         done = BLOCK << self.effort if self._batches else 0
         uniform = lattice.points(self._shifts, done, BLOCK << effort)
-        x, points = self._points(uniform.reshape(len(uniform), -1))
-        found = yield points, wants
+        flat = uniform.reshape(len(uniform), -1)
+        x, log_density = self._proposal.draw(flat[: self._sds + 2])
+        found = yield self._points(x, log_density, ndtri(flat[self._sds + 2 :])), wants
 
         def by_replicate(values: np.ndarray) -> np.ndarray:
             return values.reshape(*values.shape[:-1], *uniform.shape[1:])
@@ -79,37 +87,52 @@ class AnchorSampler:
         self.effort = effort
 
     def _adapt(self) -> Steps:
-        self._proposal = _first_proposal(self._problem, self._sds)
-        for _ in range(_MOST_PILOTS):
-            shift = self._rng.random((1, self._sds + 2))
-            x, points = self._points(lattice.points(shift, 0, _PILOT_POINTS)[:, 0])
-            found = yield points, frozenset()
-            self._proposal = Proposal.fitted(x, found.log_weight)
-            if efficiency(found.log_weight) > 0.3:
-                break
+        """Survey the SDs, then refine a proposal for each mode by pilot samples."""
+        grid = survey.grid(self._sds)
+        x = np.pad(grid, [(0, 2), (0, 0)])
+        found = yield self._points(x, np.zeros(x.shape[1])), frozenset({"survey"})
+        self._survey = survey.Survey.of(found, self._sds, len(self._problem.n))
+        fits = []
+        for mode in self._survey.modes:
+            fit = _ModeFit(self._survey.first_proposal(mode, self._rng), -np.inf, 0)
+            for _ in range(_MOST_PILOTS):
+                assert fit.proposal is not None
+                uniform = lattice.points(self._rng.random((1, len(x))), 0, _PILOT_POINTS)[:, 0]
+                x, log_density = fit.proposal.draw(uniform)
+                found = yield self._points(x, log_density), frozenset()
+                fit = self._fit(mode, x, found.log_weight)
+                if fit.proposal is None or fit.efficiency > 0.3:
+                    break
+            fits.append(fit)
+        self._proposal = _mixture(fits)
 
-    def _points(self, uniform: np.ndarray) -> tuple[np.ndarray, Points]:
-        assert self._proposal is not None
-        sds = self._sds
-        x, log_density = self._proposal.draw(uniform[: sds + 2])
-        # The proposal is on the SDs' probit scale, and the prior is on their own.
-        log_jacobian = -0.5 * (x[:sds] ** 2).sum(axis=0)
-        return x, Points(
+    def _fit(self, mode: int, x: np.ndarray, log_weight: np.ndarray) -> _ModeFit:
+        own = self._survey.belongs(mode, x)
+        if own.sum() < 30:
+            return _ModeFit(None, -np.inf, 0)
+        x, log_weight = x[:, own], log_weight[own]
+        log_mass = np.logaddexp.reduce(log_weight)
+        return _ModeFit(Proposal.fitted(x, log_weight), log_mass, efficiency(log_weight))
+
+    def _points(
+        self, x: np.ndarray, log_density: np.ndarray, new_study: np.ndarray | None = None
+    ) -> Points:
+        sd, means = x[: self._sds], x[self._sds :]
+        return Points(
             self._rho,
-            np.maximum(self._problem.sd_scale.natural(x[:sds]), 1e-8),
-            x[sds:],
-            log_density - log_jacobian,
-            ndtri(uniform[sds + 2 :]),
+            np.maximum(self._problem.sd_scale.natural(sd), 1e-8),
+            means,
+            # The proposal is on the SDs' probit scale, and the prior is on their own.
+            log_density + 0.5 * (sd**2).sum(axis=0),
+            new_study,
             random_offsets(x.shape[1], self._rng),
         )
 
 
-def _first_proposal(problem: ArmProblem, sds: int) -> Proposal:
-    """A wide guess: an SD somewhat above the spread of the arms' logits."""
-    logits = np.log((problem.events + 0.5) / (problem.n - problem.events + 0.5))
-    spread = np.mean([np.std(logits[problem.n[:, k] > 0, k]) for k in range(2)])
-    prior, studies = problem.priors.sd, len(problem.n)
-    share = (spread * 1.3 + 4 / studies - prior.lower) / (prior.upper - prior.lower)
-    share = min(max(share, 0.01), 0.6)
-    width = 0.1 + 0.6 / np.sqrt(studies)
-    return Proposal.around([ndtri(share)] * sds + [0, 0], [width] * sds + [0.9, 0.9])
+def _mixture(fits: list[_ModeFit]) -> Mixture:
+    """The modes that matter. A minor one is oversampled, as an interval may end in it."""
+    log_mass = np.array([fit.log_mass for fit in fits])
+    mass = np.exp(log_mass - log_mass.max())
+    kept = [(fit.proposal, m**0.6) for fit, m in zip(fits, mass, strict=True) if fit.proposal and m > 2e-5]
+    parts, shares = zip(*kept, strict=True)
+    return Mixture(list(parts), np.array(shares) / sum(shares))

@@ -12,6 +12,7 @@ from .arm_model import ArmProblem
 BLOCK = 128
 """Points that Stan takes together: enough to vectorise, few enough to stay in cache."""
 _SHIFTS = 1024
+_OUTPUTS = ("studies", "weights", "survey", "measures", "moments")  # as the program prints them
 _UNIT = 1e-5  # of the program's fixed-point output
 _FIBONACCI = np.array([8, 13, 21, 34, 55, 89, 144])
 
@@ -24,7 +25,7 @@ class Points:
     sd: np.ndarray
     standard_mean: np.ndarray
     log_proposal: np.ndarray
-    new_study: np.ndarray
+    new_study: np.ndarray | None
     offsets: np.ndarray
     """(2, block): random numbers that choose each study's quadrature nodes."""
 
@@ -40,6 +41,8 @@ class Evaluation:
     """(block, study, 7): each block's weighted means, for the DIC."""
     by_study: np.ndarray
     """(study, point): log likelihoods."""
+    survey: np.ndarray
+    """(4, point): the two centres and log spreads of the standardised means, given the SDs."""
 
 
 def random_offsets(points: int, rng: np.random.Generator) -> np.ndarray:
@@ -68,7 +71,7 @@ class Likelihood:
         }
 
     def evaluate(self, batches: Sequence[Points], wants: frozenset[str]) -> list[Evaluation]:
-        """One Stan run. `wants` may hold "measures", "moments" and "studies"."""
+        """One Stan run. `wants` holds "survey", or any of "measures", "moments" and "studies"."""
 
         def blocked(name: str) -> np.ndarray:
             joined = np.concatenate([getattr(batch, name) for batch in batches], axis=-1)
@@ -79,7 +82,7 @@ class Likelihood:
         lines = compute_printed(
             "arm_quadrature",
             self._data
-            | {f"want_{name}": name in wants for name in ("measures", "moments", "studies")}
+            | {f"want_{name}": name in wants for name in _OUTPUTS}
             | {name: blocked(name) for name in ("sd", "standard_mean", "log_proposal")}
             | {
                 "blocks": sum(counts),
@@ -89,9 +92,7 @@ class Likelihood:
                 "stride": stride | 1,
             },
         )
-        names = [
-            n for n in ("studies", "weights", "measures", "moments") if n in wants | {"weights"}
-        ]
+        names = [name for name in _OUTPUTS if name in wants | {"weights"}]
         edges = np.cumsum([0, *counts]) * len(names)
         return [
             _read({n: np.array(lines[a + i : b : len(names)]) for i, n in enumerate(names)})
@@ -115,6 +116,7 @@ def _read(lines: dict[str, np.ndarray]) -> Evaluation:
         by_point("measures"),
         means.reshape(blocks, sums.shape[1] // 7, 7),
         by_point("studies"),
+        by_point("survey"),
     )
 
 

@@ -81,10 +81,13 @@ class Correlation(Parameter):
         return np.concatenate([self.search[:1], hundredths[inside], self.search[1:]])
 
     def anchors(self) -> list[float]:
-        """Evenly spaced positions that cover the default range and the search."""
+        """Nearly evenly spaced positions that cover the default range and the search."""
         ends = self.to_line([*self.search, *self.default_range]) / _ANCHOR_SPACING
         steps = range(math.floor(min(ends) + 1e-6), math.ceil(max(ends) - 1e-6) + 1)
-        return [step * _ANCHOR_SPACING for step in steps]
+        even = np.array(steps) * _ANCHOR_SPACING
+        # Those near a hundredth move onto it, so that later anchors there are never very close.
+        rounded = self.to_line(self.from_line(even).round(2))
+        return np.where(abs(rounded - even) < 0.1, rounded, even).tolist()
 
     def prior_limits(self) -> Range:
         prior = self.prior

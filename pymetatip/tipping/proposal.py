@@ -11,7 +11,7 @@ import numpy as np
 
 from .posterior import weighted_quantiles
 
-_KNOT_LOGITS = np.array([-3.6, -2.2, -1.0, 0.0, 1.0, 2.2, 3.6])
+_KNOT_LOGITS = np.array([-5.0, -3.5, -2.2, -1.0, 0.0, 1.0, 2.2, 3.5, 5.0])
 # Where the proposal puts the target's knots: nearer the middle, to oversample the tails, which
 # is where an interval's ends are.
 _KNOTS = _KNOT_LOGITS / 1.35
@@ -32,17 +32,6 @@ class Proposal:
     """A distribution on real space."""
 
     coordinates: list[_Coordinate]
-
-    @classmethod
-    def around(cls, centres: list[float], spreads: list[float]) -> "Proposal":
-        """Independent logistic coordinates."""
-        coordinates = []
-        for j, (centre, spread) in enumerate(zip(centres, spreads, strict=True)):
-            constant = np.eye(_terms(j))[0]
-            coordinates.append(
-                _Coordinate(centre * constant, np.log(spread) * constant[: j + 1], _KNOTS)
-            )
-        return cls(coordinates)
 
     @classmethod
     def fitted(cls, x: np.ndarray, log_weights: np.ndarray) -> "Proposal":
@@ -67,19 +56,52 @@ class Proposal:
 
     def draw(self, uniform: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Points (coordinate, point) from uniform ones, and the log density at each."""
-        x = np.empty_like(uniform)
-        log_density = np.log(uniform * (1 - uniform)).sum(axis=0)
-        features = [np.ones(uniform.shape[1])]
+        return self._walk(np.log(uniform / (1 - uniform)), drawing=True)
+
+    def log_density(self, x: np.ndarray) -> np.ndarray:
+        """The log density at any points."""
+        return self._walk(x, drawing=False)[1]
+
+    def _walk(self, given: np.ndarray, drawing: bool) -> tuple[np.ndarray, np.ndarray]:
+        """Map standard logistic values to points, or take points back, a coordinate at a time."""
+        x, log_density = given.copy(), np.zeros(given.shape[1])
+        features = [np.ones(given.shape[1])]
         for j, coordinate in enumerate(self.coordinates):
-            logistic = np.log(uniform[j] / (1 - uniform[j]))
-            piece = np.searchsorted(_KNOTS[1:-1], logistic)
-            slopes = np.diff(coordinate.shape) / np.diff(_KNOTS)
-            residual = coordinate.shape[piece] + slopes[piece] * (logistic - _KNOTS[piece])
+            centre = coordinate.centre @ _quadratic(features)
             log_spread = coordinate.log_spread @ np.array(features)
-            x[j] = coordinate.centre @ _quadratic(features) + np.exp(log_spread) * residual
-            log_density -= log_spread + np.log(slopes)[piece]
+            if drawing:
+                logistic = given[j]
+                residual, slope = _piecewise(logistic, _KNOTS, coordinate.shape)
+                x[j] = centre + np.exp(log_spread) * residual
+            else:
+                residual = (given[j] - centre) / np.exp(log_spread)
+                logistic, inverse_slope = _piecewise(residual, coordinate.shape, _KNOTS)
+                slope = 1 / inverse_slope
+            tail = abs(logistic)
+            log_density -= log_spread + tail + np.log(slope * (1 + np.exp(-tail)) ** 2)
             features.append(_bounded(residual))
         return x, log_density
+
+
+@dataclass(frozen=True)
+class Mixture:
+    """A proposal for each mode of the target."""
+
+    parts: list[Proposal]
+    shares: np.ndarray
+
+    def draw(self, uniform: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """As `Proposal.draw`. The first coordinate chooses the part, and is then used again."""
+        if len(self.parts) == 1:
+            return self.parts[0].draw(uniform)
+        edges = np.append(0, np.cumsum(self.shares))
+        chosen = np.searchsorted(edges[1:-1], uniform[0])
+        first = np.clip((uniform[0] - edges[chosen]) / self.shares[chosen], 1e-12, 1 - 1e-12)
+        x = np.vstack([first, uniform[1:]])
+        for k, part in enumerate(self.parts):
+            x[:, chosen == k] = part.draw(x[:, chosen == k])[0]
+        each = np.array([part.log_density(x) for part in self.parts])
+        return x, np.logaddexp.reduce(each + np.log(self.shares)[:, None])
 
 
 def efficiency(log_weights: np.ndarray) -> float:
@@ -91,14 +113,18 @@ def efficiency(log_weights: np.ndarray) -> float:
 def _tempered(log_weights: np.ndarray) -> np.ndarray:
     """Normalised weights, flattened until enough points count; the fit then goes part way."""
     flattened = log_weights - log_weights.max()
-    while efficiency(flattened) * len(flattened) < _ENOUGH_POINTS and flattened.min() < -1:
+    enough = min(_ENOUGH_POINTS / len(flattened), 0.5)
+    while efficiency(flattened) < enough:
         flattened = flattened * 0.7
     weights = np.exp(flattened)
     return weights / weights.sum()
 
 
-def _terms(earlier: int) -> int:
-    return (earlier + 1) * (earlier + 2) // 2
+def _piecewise(x: np.ndarray, knots: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A broken line that runs on past its ends, and its slope."""
+    piece = np.searchsorted(knots[1:-1], x)
+    slope = (np.diff(values) / np.diff(knots))[piece]
+    return values[piece] + slope * (x - knots[piece]), slope
 
 
 def _quadratic(features: list[np.ndarray]) -> np.ndarray:
@@ -120,7 +146,8 @@ def _guarded(shape: np.ndarray) -> np.ndarray:
     """No piece far narrower than the rest, as the outer ones rest on few points."""
     widths = np.diff(shape)
     widths = np.maximum(widths, 0.3 * np.median(widths) + 1e-6)
-    widths[[0, -1]] = np.maximum(widths[[0, -1]], 0.75 * widths[[1, -2]])
+    for outer, inner in ((1, 2), (0, 1), (-2, -3), (-1, -2)):
+        widths[outer] = max(widths[outer], 0.7 * widths[inner])
     knots = np.append(0, np.cumsum(widths))
     middle = len(shape) // 2
     return knots - knots[middle] + shape[middle]

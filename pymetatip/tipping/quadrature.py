@@ -31,15 +31,14 @@ class QuadratureModel(ArmModel):
         self._wants = frozenset({"measures", "studies"} if by_study else {"measures"})
         self._samplers: dict[float, AnchorSampler] = {}
         self._summaries: dict[tuple[float, int], Posterior] = {}
+        tail = probabilities(self.level)[0]
+        doublings = np.log2(50 / tail**0.85 / (REPLICATES * BLOCK))
+        self.usual_effort = int(np.clip(np.ceil(doublings), 2, self.most_effort))
 
     def first_efforts(self) -> Efforts:
-        tail = probabilities(self.level)[0]
-        usual = max(2, int(np.ceil(np.log2(50 / tail**0.85 / (REPLICATES * BLOCK)))))
-        known = self._efforts()
-        return known | {
-            anchor: min(max(usual, known.get(anchor, 0)), self.most_effort)
-            for anchor in self.problem.rho.anchors()
-        }
+        known, anchors = self._efforts(), self.problem.rho.anchors()
+        inside = anchors + [a for a in known if anchors[0] < a < anchors[-1]]
+        return known | {a: max(self.usual_effort, known.get(a, 0)) for a in inside}
 
     def draws(self, efforts: Efforts) -> dict[float, Draws]:
         """The weighted points at each anchor."""
@@ -107,7 +106,8 @@ class QuadratureModel(ArmModel):
             groups = defaultdict(list)
             for steps, (_, wants) in waiting.items():
                 groups[wants].append(steps)
-            wants = min(groups, key=len)  # pilots first, so that the final runs gather
+            # Surveys and pilots go first, so that the final runs gather.
+            wants = min(groups, key=lambda wants: ("measures" in wants, not wants))
             sizes = np.cumsum([waiting[steps][0].log_proposal.size for steps in groups[wants]])
             group = groups[wants][: max(1, np.searchsorted(sizes, _POINTS_A_RUN, side="right"))]
             found = self._likelihood.evaluate([waiting.pop(steps)[0] for steps in group], wants)

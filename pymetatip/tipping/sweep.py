@@ -20,7 +20,8 @@ Efforts = dict[float, int]
 FREE = float("inf")
 """The position that stands for a separate fit with the parameter free."""
 
-_MOST_ANCHORS = 80
+_MOST_ANCHORS = 120
+_NARROW_GAP = 0.25
 _BORDERLINE_DOUBLINGS = 3
 
 
@@ -42,6 +43,8 @@ class Model(ABC):
     level: float
     tolerance: float | None = None
     """The Monte Carlo error allowed, in bands; None if the model is computed exactly."""
+    usual_effort = 0
+    """What an anchor within the search starts with."""
     most_effort = 0
     degree = 3
     """Of the splines between its anchors."""
@@ -146,7 +149,7 @@ def _shortfall(model: Model, posterior: Posterior) -> int:
     """How many doublings of the work should bring the error within the tolerance."""
     assert model.tolerance is not None
     ratio = error_in_bands(model, posterior) / model.tolerance
-    return 0 if ratio <= 1 else 1 if ratio < 1.8 else 2
+    return 0 if ratio <= 1 else 1 if ratio < 2.5 else 2
 
 
 def _raised(efforts: Efforts, positions: list[float], doublings: int) -> Efforts:
@@ -174,10 +177,25 @@ def _wanted_for_curves(
         new = marginal.missing_anchors(model.parameter, anchors, evidence)
         weighting = ParameterPosterior.from_evidence(model.parameter, anchors, evidence)
         searched |= np.diff(weighting.below(np.array(anchors))[0]) > 0.1
-    new += curves.midpoints(anchors)[unsure & searched].tolist()
-    for position in new:
-        wanted[position] = efforts[min(anchors, key=lambda anchor: abs(anchor - position))]
-    return wanted
+    gaps = np.flatnonzero(unsure & searched)
+    new += [p for gap in gaps for p in _splitting(model, *anchors[gap : gap + 2])]
+    return wanted | {p: model.usual_effort if start <= p <= end else 0 for p in new}
+
+
+def _splitting(model: Model, left: float, right: float) -> list[float]:
+    """A new anchor for a gap: the tabulated value nearest its middle, if there is one.
+
+    Where the posterior jumps between modes no curve is smooth, and splitting ends only when every
+    tabulated value there is an anchor.
+    """
+    tabulated = model.parameter.to_line(model.parameter.grid())
+    middle, width = (left + right) / 2, right - left
+    nearest = float(tabulated[abs(tabulated - middle).argmin()])
+    if abs(nearest - middle) < width / 4:
+        return [nearest]
+    if width > _NARROW_GAP:
+        return [middle]
+    return [nearest] if abs(nearest - middle) < width / 2 - 0.004 else []
 
 
 def _granted(model: Model, efforts: Efforts, wanted: Efforts) -> Efforts:

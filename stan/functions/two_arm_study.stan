@@ -69,6 +69,16 @@ array[] vector study_approximation(array[] vector mu, array[] vector factor,
   return {z[1] + a .* e1, z[2] + b .* e1 + c .* e2, a, b, c};
 }
 
+/** The log density of the counts and z, less constants, at the centre of that approximation. */
+vector log_joint_at_centre(array[] vector around, array[] vector mu, array[] vector factor,
+                           array[] int events, array[] int n, int link) {
+  array[2] vector[rows(mu[1])] x = {mu[1] + factor[1] .* around[1],
+                                    mu[2] + factor[2] .* around[1] + factor[3] .* around[2]};
+  return arm_log_likelihood(x[1], events[1], n[1], link)
+         + arm_log_likelihood(x[2], events[2], n[2], link)
+         - 0.5 * (around[1] .* around[1] + around[2] .* around[2]);
+}
+
 /**
  * Nodes of a Fibonacci lattice rule for the plane, under each of the `shifts` (2 by P, uniform).
  * Element [q] holds node q's two coordinates, which are standard logistic, and its log weight.
@@ -106,11 +116,8 @@ array[] vector study_integral(array[] vector mu, array[] vector factor, array[] 
   int B = rows(mu[1]);
   int last = first + B - 1;
   array[5] vector[B] around = study_approximation(mu, factor, events, n, link);
-  array[2] vector[B] x = {mu[1] + factor[1] .* around[1],
-                          mu[2] + factor[2] .* around[1] + factor[3] .* around[2]};
-  vector[B] peak = arm_log_likelihood(x[1], events[1], n[1], link)
-                   + arm_log_likelihood(x[2], events[2], n[2], link)
-                   - 0.5 * (around[1] .* around[1] + around[2] .* around[2]);
+  vector[B] peak = log_joint_at_centre(around, mu, factor, events, n, link);
+  array[2] vector[B] x;
   array[moments ? 8 : 1] vector[B] sums = rep_array(zeros_vector(B), moments ? 8 : 1);
   vector[B] z1;
   vector[B] z2;
@@ -143,44 +150,4 @@ array[] vector study_integral(array[] vector mu, array[] vector factor, array[] 
   }
   sums[1] = coefficients + peak + log(sums[1] .* around[3] .* around[5] / (2 * pi()));
   return sums;
-}
-
-/**
- * The means that standardised coordinates stand for, as {mu1, mu2, log Jacobian}.
- * Centring and scaling them by generalised least squares, given the SDs, removes the funnel that
- * few studies leave. A mean that the data do not bound takes its scale from the prior.
- */
-array[] vector unstandardise_means(array[] vector standard, array[] vector factor,
-                                   array[,] int events, array[,] int n, array[] int bounded,
-                                   int link, real prior_mean, real prior_sd) {
-  int B = rows(standard[1]);
-  vector[B] s11 = factor[1] .* factor[1];
-  vector[B] s12 = factor[1] .* factor[2];
-  vector[B] s22 = factor[2] .* factor[2] + factor[3] .* factor[3];
-  vector[B] s_det = s11 .* factor[3] .* factor[3];
-  vector[B] p11 = rep_vector(inv_square(prior_sd), B);
-  vector[B] p22 = p11;
-  vector[B] p12 = zeros_vector(B);
-  vector[B] score1 = prior_mean * p11;
-  vector[B] score2 = score1;
-  for (i in 1 : size(n)) {
-    real y1, y2, w1, w2;
-    (y1, w1) = arm_summary(events[i, 1], n[i, 1], link);
-    (y2, w2) = arm_summary(events[i, 2], n[i, 2], link);
-    w1 *= bounded[1];
-    w2 *= bounded[2];
-    vector[B] shrink = 1 / (1 + w1 * s11 + w2 * s22 + w1 * w2 * s_det);
-    vector[B] a11 = w1 * (1 + w2 * s22) .* shrink;
-    vector[B] a22 = w2 * (1 + w1 * s11) .* shrink;
-    vector[B] a12 = -w1 * w2 * s12 .* shrink;
-    p11 += a11;
-    p12 += a12;
-    p22 += a22;
-    score1 += a11 * y1 + a12 * y2;
-    score2 += a12 * y1 + a22 * y2;
-  }
-  vector[B] precision1 = p11 - p12 .* p12 ./ p22;
-  vector[B] mu1 = (score1 - p12 .* score2 ./ p22) ./ precision1 + standard[1] ./ sqrt(precision1);
-  vector[B] mu2 = (score2 - p12 .* mu1) ./ p22 + standard[2] ./ sqrt(p22);
-  return {mu1, mu2, -0.5 * log(precision1 .* p22)};
 }

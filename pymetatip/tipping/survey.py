@@ -1,0 +1,87 @@
+"""A rough map of the SDs' posterior over their whole range, to find every mode.
+
+At a strong correlation that the data dislike there are often two: small SDs that explain nothing,
+and large ones that explain it all. A sampler that adapted to one would never see the other.
+"""
+
+import functools
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtri
+
+from . import lattice
+from .likelihood import Evaluation
+from .proposal import Proposal
+
+_LOWEST, _HIGHEST = -3.6, 3.0
+_CELLS = {1: 128, 2: 16}  # along each SD
+_MOST_MODES = 3
+_SYNTHETIC_POINTS = 512
+
+
+def grid(sds: int) -> np.ndarray:
+    """The points to survey, (SD, point), on the SDs' working scale."""
+    return _LOWEST + _step(sds) * _cells(sds)
+
+
+@dataclass(frozen=True)
+class Survey:
+    """The surveyed points, each assigned to the mode that lies uphill of it."""
+
+    sds: int
+    found: Evaluation
+    basin: np.ndarray
+    modes: list[int]
+
+    @classmethod
+    def of(cls, found: Evaluation, sds: int, studies: int) -> "Survey":
+        """Keep the modes that could matter; the map's error grows with the number of studies."""
+        height, near = found.log_weight, _neighbours(sds)
+        basin = near[np.arange(len(near)), height[near].argmax(axis=1)]
+        while (basin[basin] != basin).any():
+            basin = basin[basin]
+        peaks = sorted(set(basin.tolist()), key=lambda peak: -height[peak])[:_MOST_MODES]
+        kept = [peak for peak in peaks if height[peak] > height.max() - 9 - studies / 5]
+        return cls(sds, found, basin, sorted(kept))
+
+    def belongs(self, mode: int, x: np.ndarray) -> np.ndarray:
+        """Whether each point is `mode`'s to cover; what no kept mode claims is the highest's."""
+        cell = np.rint((x[: self.sds] - _LOWEST) / _step(self.sds)).astype(int)
+        shape = (_CELLS[self.sds],) * self.sds
+        basin = self.basin[np.ravel_multi_index(tuple(cell), shape, mode="clip")]
+        highest = max(self.modes, key=lambda peak: self.found.log_weight[peak])
+        return np.where(np.isin(basin, self.modes), basin, highest) == mode
+
+    def first_proposal(self, mode: int, rng: np.random.Generator) -> Proposal:
+        """A proposal somewhat wider than the map suggests."""
+        sds, cells = self.sds, np.flatnonzero(self.basin == mode)
+        weights = np.exp(0.75 * (self.found.log_weight[cells] - self.found.log_weight[mode]))
+        uniform = lattice.points(rng.random((1, sds + 3)), 0, _SYNTHETIC_POINTS)[:, 0]
+        chosen = cells[np.searchsorted(np.cumsum(weights)[:-1], uniform[0] * weights.sum())]
+        noise = ndtri(uniform[1:])
+        centre, log_spread = np.split(self.found.survey[:, chosen], 2)
+        x = np.vstack(
+            [
+                grid(sds)[:, chosen] + 0.35 * _step(sds) * noise[2:],
+                centre + 1.15 * np.exp(log_spread) * noise[:2],
+            ]
+        )
+        return Proposal.fitted(x, np.zeros(_SYNTHETIC_POINTS))
+
+
+def _step(sds: int) -> float:
+    return (_HIGHEST - _LOWEST) / (_CELLS[sds] - 1)
+
+
+@functools.cache
+def _cells(sds: int) -> np.ndarray:
+    return np.indices((_CELLS[sds],) * sds).reshape(sds, -1)
+
+
+@functools.cache
+def _neighbours(sds: int) -> np.ndarray:
+    """(point, neighbour): the points close enough to share a mode, itself among them."""
+    cells, reach = _cells(sds), 4 if sds == 1 else 1
+    steps = np.indices((2 * reach + 1,) * sds).reshape(sds, 1, -1) - reach
+    return np.ravel_multi_index(tuple(cells[:, :, None] + steps), (_CELLS[sds],) * sds, mode="clip")
