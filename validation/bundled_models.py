@@ -24,7 +24,7 @@ from pymetatip.data.planned import PlannedReview, planned_review
 from pymetatip.engine.runner import in_parallel
 from pymetatip.prediction import regression
 from pymetatip.prediction.by_design import design_terms
-from pymetatip.prediction.characteristics import SEVEN, Knowledge, all_terms
+from pymetatip.prediction.characteristics import SEVEN, Knowledge, all_terms, ceiling
 from pymetatip.prediction.forecast import Quantiles, interval_around
 from pymetatip.prediction.model import Model, error_quantiles, ranges_of
 from pymetatip.prediction.simulation import Calibration, Variation, simulate
@@ -74,6 +74,7 @@ def left_out_in_turn(data: pd.DataFrame, learner: Learner) -> dict[str, float]:
         "r2": regression.r_squared(y, predicted),
         "coverage": covered.mean(),
         "coverage_by_review": covered.groupby(data["review"]).mean().mean(),
+        "coverage_if_over_5": covered[predicted > 5].mean(),
         "mean_error": abs(y - predicted).mean(),
         "mean_width": (upper - lower).mean(),
     }
@@ -93,10 +94,13 @@ def fit_regression(data: pd.DataFrame, terms: list[str]) -> Model:
 
 
 def regression_model(data: pd.DataFrame, name: str, terms: list[str]) -> dict:
+    known = data if any("largest" in t for t in terms) else data.assign(largest_correlation=np.nan)
+    most = np.full(len(data), 100) if terms == list(SEVEN) else ceiling(known)
+
     def learner(training: np.ndarray) -> tuple[np.ndarray, Quantiles]:
         model = fit_regression(data[training], terms)
-        predicted = model.predict(data[~training])
-        return predicted, functools.partial(model.quantiles, predicted)
+        bos, cap = model.predict(data[~training]), most[~training]
+        return np.minimum(bos, cap), lambda p: np.minimum(model.quantiles(bos, p), cap[:, None])
 
     about = described(data, name, left_out_in_turn(data, learner))
     about["validated_by"] += ", when the correlations are known exactly"

@@ -111,7 +111,7 @@ def _unqualified(names: list[str], events: np.ndarray, n: np.ndarray, inclusion:
     if inclusion == "paper":
         usable &= ((n.sum(axis=2) >= 10) & (events.sum(axis=2) >= 2)).all(axis=1)
         which = " with at least 10 patients and 2 events of each"
-    needed = 2 if inclusion == "none" else studies_needed(reported.any(axis=1).sum())
+    needed = 2 if inclusion == "none" else studies_needed(int(reported.any(axis=1).sum()))
     if usable.sum() < needed:
         return f"{usable.sum()} studies report both outcomes{which}; {needed} are needed."
     return ""

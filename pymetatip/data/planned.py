@@ -146,10 +146,10 @@ def _checked(
     kept, labels = reported.any(axis=1), np.array(studies, dtype=object)
     if not kept.all():
         notes.append(f"Left out, reporting neither outcome: {listing(labels[~kept], 50)}.")
-    check_study_count(kept.sum())
+    check_study_count(int(kept.sum()))
     if kept.sum() > MOST_PLANNED_STUDIES:
         raise InputError(
-            f"{kept.sum():,} studies are past the limit of {MOST_PLANNED_STUDIES:,} for simulation. "
+            f"{kept.sum():,} studies are past the simulation's limit, {MOST_PLANNED_STUDIES:,}. "
             "Predict from the numbers of studies instead, with studies= and both=."
         )
     if (uneven := (abs(n[:, 0] - n[:, 1]) > 0).any(axis=1)).any():

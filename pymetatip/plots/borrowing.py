@@ -53,8 +53,8 @@ def draw_forest(result: "BorrowingResult", figure: Figure) -> None:
         for row, fit, colour in ((count + 0.6, alone, BLACK), (count + 1.9, joint, BLUE)):
             lower, middle, upper = fit[["lower", "estimate", "upper"]].iloc[p]
             axes.fill([lower, middle, upper, middle], row + np.array([0, 0.4, 0, -0.4]), colour)
-            place = {"transform": axes.get_yaxis_transform(), "va": "center", "size": 8}
-            axes.text(1.02, row, interval(middle, lower, upper), color=colour, **place)
+            text, beside = interval(middle, lower, upper), axes.get_yaxis_transform()
+            axes.text(1.02, row, text, color=colour, transform=beside, va="center", size=8)
         axes.axvline(0, color=GREY, lw=0.6, zorder=0)
         scale = _SCALES.get(result.settings["measure"], "Estimate")
         axes.set_xlabel(f"{scale} ({100 * level:g}% interval)")

@@ -40,7 +40,7 @@ def draw_plan(result: BorrowingPrediction, figure: Figure) -> None:
     """How far each further piece of data would reduce the variance of each pooled estimate."""
     plan = result.plan.assign(step=[step_name(row) for row in result.plan.itertuples()])
     steps = list(plan["step"].unique()[:_MOST_STEPS])
-    figure.set_size_inches(7, 1.1 + 0.28 * len(steps))
+    figure.set_size_inches(7, 1.6 + 0.28 * len(steps))
     axes = figure.subplots()
     for name, shift, colour in zip(
         result.summary["outcome"], (-0.17, 0.17), (BLUE, BLACK), strict=True
@@ -53,6 +53,7 @@ def draw_plan(result: BorrowingPrediction, figure: Figure) -> None:
     axes.set(ylim=(len(steps) - 0.4, -0.6), xlabel="Fall in the pooled estimate's variance (%)")
     axes.axvline(0, color=GREY, lw=0.6, zorder=0)
     figure.legend(loc="outside upper right", ncols=2)
+    figure.supxlabel(paragraph(result.provenance()), fontsize=7)
 
 
 def draw_calibration(result: "BorrowingTraining", figure: Figure) -> None:

@@ -75,7 +75,7 @@ def design_terms(review: PlannedReview, rates: np.ndarray) -> pd.DataFrame:
     """What is compared with the training range: a row for each outcome."""
     first, second = review.reported.sum(axis=0)
     counted = characteristics(
-        [Knowledge((first, second), review.reported.all(axis=1).sum(), np.nan)]
+        [Knowledge((first, second), int(review.reported.all(axis=1).sum()), np.nan)]
     )
     median = np.median(review.sizes.sum(axis=1))
     return counted.dropna(axis="columns").assign(median_patients=median, rate=rates)
@@ -95,8 +95,8 @@ def _rates(review: PlannedReview, given: Any) -> tuple[np.ndarray, list[str]]:
                 f'Give a rough event rate for "{name}", such as rates={{"{name}": 0.2}}.'
             )
     notes = [
-        f'The rate of "{name}", {rates[r]:.3g}, was pooled from its counts, which have no other use '
-        "in the simulation."
+        f'The rate of "{name}", {rates[r]:.3g}, was pooled from its counts, which have no other '
+        "use in the simulation."
         for r, name in pooled.items()
     ]
     return rates, notes

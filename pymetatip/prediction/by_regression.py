@@ -15,7 +15,7 @@ from ..data.columns import Columns
 from ..data.outcome_tables import load_outcomes
 from ..errors import InputError
 from ..results.text import listing
-from .characteristics import Knowledge, all_terms
+from .characteristics import Knowledge, all_terms, ceiling
 from .forecast import ABOUT, Forecast, position
 from .model import bundled_model, users_model
 
@@ -97,15 +97,18 @@ def _forecast(names: list[str], knowledge: Knowledge, given: Any) -> Forecast:
             "Typed coefficients come with no errors, so the interval borrows those of our "
             'seven-characteristic model. Type "residual_sd" too, to use the model\'s own.'
         )
-    bos, possible = model.predict(terms), 1
-    if ours and knowledge.both * knowledge.mean_correlation == 0:
-        possible = 0
+    bos, most = model.predict(terms), np.full(2, 100.0)
+    if ours and given != "seven":
+        most = ceiling(terms)
+    if not most.any():
         notes.append("No study links the outcomes, so under a common effect BoS is exactly 0.")
     about = model.to_dict()
     return Forecast(
         names=names,
-        bos=possible * bos,
-        quantiles=lambda probabilities: possible * model.quantiles(bos, probabilities),
+        bos=np.minimum(bos, most),
+        quantiles=lambda probabilities: np.minimum(
+            model.quantiles(bos, probabilities), most[:, None]
+        ),
         observed=None,
         terms=terms,
         about={name: about[name] for name in (*ABOUT, "intercept", "coefficients")},

@@ -72,6 +72,12 @@ def all_terms(reviews: Sequence[Knowledge]) -> pd.DataFrame:
     return table
 
 
+def ceiling(terms: pd.DataFrame) -> np.ndarray:
+    """Under a common effect, BoS cannot exceed the square of the largest correlation."""
+    largest = terms["largest_correlation"].fillna(terms["studies_both"] * terms["mean_correlation"])
+    return np.where(terms["studies_both"] > 0, 100 * largest.clip(upper=1) ** 2, 0)
+
+
 def _equal_sized(review: Knowledge, uneven: bool) -> Problem:
     """If `uneven`, one study has the largest correlation and the rest keep up the mean."""
     (first, second), both, mean, largest, _ = review

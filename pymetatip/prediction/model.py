@@ -115,7 +115,7 @@ def _saved_model(document: Mapping[str, Any]) -> Model:
     # R returns an empty mapping as an empty list, and may drop a null.
     fields = {k: v for k, v in document.items() if k not in FORMAT and v not in (None, [])}
     try:
-        model = Model(**{"coefficients": {}} | fields)
+        model = Model(coefficients=fields.pop("coefficients", {}), **fields)
         _check_coefficients({"intercept": model.intercept, **model.coefficients})
         checks.choice("method", model.method, ("common", "ml", "reml"))
         errors = np.array(model.error_quantiles, dtype=float)

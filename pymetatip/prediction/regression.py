@@ -48,7 +48,7 @@ def validate(
 
 
 class _Fits:
-    """Least squares by the sweep operator, on cross-products of (1, x, y); the data's come first."""
+    """Least squares by the sweep operator, on cross-products of (1, x, y), the data's first."""
 
     def __init__(self, products: np.ndarray) -> None:
         self.original, self.rows = products[0].copy(), products[:, 0, 0].copy()

@@ -55,7 +55,7 @@ class BorrowingPrediction(Result):
         from ..plots import prediction
 
         plan = {} if self.plan.empty else {"plan": prediction.draw_plan}
-        return {"prediction": prediction.draw_prediction} | plan
+        return {"prediction": prediction.draw_prediction, **plan}
 
     def provenance(self) -> str:
         """What the model was trained on and how well it validates."""

@@ -91,7 +91,7 @@ def train_borrowing_model(
     _check_enough(data, corpus.reviews)
     review = pd.factorize(data["review"])[0]
     unit = review if resample == "reviews" else np.arange(len(data))
-    samples = bootstrap_samples(unit.max() + 1, settings["bootstrap"], settings["seed"])
+    samples = bootstrap_samples(int(unit.max()) + 1, settings["bootstrap"], settings["seed"])
     validated = regression.validate(
         data[list(SEVEN)].to_numpy(), data["bos"].to_numpy(), unit, samples
     )

@@ -80,9 +80,9 @@ class BorrowingTraining(Result):
             for r in self.coefficients[self.coefficients["model"] == "selected"].itertuples()
         ]
         verdict = (
-            f"Verdict: {self.verdict}. In new reviews like these, the selected model should explain "
-            f"{max(0, self.model['validation']['r2']):.0%} of the variation in BoS. The cut-offs "
-            f"are ours: under {_FAIR:.0%} is poor, under {_GOOD:.0%} fair."
+            f"Verdict: {self.verdict}. In new reviews like these, the selected model should "
+            f"explain {max(0, self.model['validation']['r2']):.0%} of the variation in BoS. The "
+            f"cut-offs are ours: under {_FAIR:.0%} is poor, under {_GOOD:.0%} fair."
         )
         parts = [
             paragraph(f"Predictors of borrowing of strength (BoS). {self._described()}"),
@@ -112,8 +112,8 @@ class BorrowingTraining(Result):
             f"Jackson et al. 2017) of each bivariate {_MODELS[settings['method']]} meta-analysis "
             "on seven characteristics: each alone with a random intercept for the review, all "
             "together, and after backward selection at p < 0.1. We repeated the modelling in "
-            f"{settings['bootstrap']:,} bootstrap samples of {settings['resample']}, multiplied the "
-            "coefficients by the optimism-adjusted calibration slope and re-estimated the "
+            f"{settings['bootstrap']:,} bootstrap samples of {settings['resample']}, multiplied "
+            "the coefficients by the optimism-adjusted calibration slope and re-estimated the "
             f"intercept, with pymetatip {self.versions['pymetatip']}."
         )
         results = (

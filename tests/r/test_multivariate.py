@@ -79,7 +79,7 @@ def test_saved_fits_need_neither_package(package):
         "mv(berkey[10:1, ], V_berkey[10:1, 10:1], subset = c(FALSE, rep(TRUE, 9)))",
         "mv(transform(berkey, yi = replace(yi, 3, NA)), V_berkey, sparse = TRUE)",
         "mv(berkey, berkey$vi, sparse = TRUE)",
-        "mv(transform(berkey, o = factor(outcome, c('PD', 'x', 'AL'))), V_berkey, random = ~o|study)",
+        "mv(transform(berkey, outcome = factor(outcome, c('PD', 'unused', 'AL'))), V_berkey)",
         "mv(ishak, assumed(ishak, 0.6), struct = 'HAR')",
     ],
 )
@@ -96,8 +96,8 @@ def test_univariate_refits_keep_their_own_covariates(r):
     fit = r("mv(berkey, V_berkey, ~ outcome + outcome:I(year - 1983) - 1)")
     alone = mt.borrowing_of_strength(fit).univariate
     for rows, outcome in (([0, 2], "AL"), ([1, 3], "PD")):
-        r(f"fit <- rma(yi, vi, mods = ~ I(year - 1983), data = berkey, subset = outcome == '{outcome}',"
-          "control = list(threshold = 1e-12))")  # fmt: skip
+        r(f"own <- subset(berkey, outcome == '{outcome}')")
+        r("fit <- rma(yi ~ I(year - 1983), vi, data = own, control = list(threshold = 1e-12))")
         assert list(alone["estimate"][rows]) == pytest.approx(list(r("c(fit$beta)")))
         assert list(alone["se"][rows]) == pytest.approx(list(r("fit$se")))
 
@@ -105,9 +105,8 @@ def test_univariate_refits_keep_their_own_covariates(r):
 @pytest.mark.parametrize("method", ["ml", "reml"])
 @pytest.mark.parametrize("name", ["berkey", "riley", "ishak", "kalaian"])
 def test_tables_from_metadat_agree_with_rma_mv(r, name, method):
-    r(
-        f"fit <- mv({name}, assumed({name}, 0.6), method = toupper('{method}'), control = list(REMLf = FALSE))"
-    )
+    r(f"d <- {name}; how <- '{method.upper()}'")
+    r("fit <- mv(d, assumed(d, 0.6), method = how, control = list(REMLf = FALSE))")
     table = r(f"as.data.frame({name})[c('study', 'outcome', 'yi', 'vi')]")
     result = mt.borrowing_of_strength(table, method, within_correlation=0.6)
     summary = result.summary.sort_values("outcome")
@@ -154,8 +153,7 @@ def test_refusals_say_how_to_refit(r, call, message):
 
 
 def test_a_fit_with_made_up_values_is_refused(r):
-    fit = r(
-        f"f <- readRDS({json.dumps(str(PORTABLE / 'mvmeta_riley2003.rds'))}); f$control$inputna <- TRUE; f"
-    )
+    r(f"f <- readRDS({json.dumps(str(PORTABLE / 'mvmeta_riley2003.rds'))})")
+    fit = r("f$control$inputna <- TRUE; f")
     with pytest.raises(mt.InputError, match="inputna"):
         mt.borrowing_of_strength(fit)
