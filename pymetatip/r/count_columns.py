@@ -122,7 +122,7 @@ class Search:
             found = match_columns(self.table, self._names, chosen)
         except InputError:  # several columns have likely names, so their values must decide
             found = dict(chosen)
-        used = {}
+        used: dict[str, str] = {}
         for suffix in suffixes:
             sizes = ["n" + suffix, "nonevents" + suffix]
             size = next((s for s in sizes if s in chosen), sizes[sizes[0] not in found])

@@ -112,7 +112,8 @@ def _described(value: Any) -> dict[str, Any]:
             "text": str(value),
             "json": value.to_json(),
         }
-        return {"value": value.tables() | vars(value), "attributes": attributes}
+        fields = value.tables() | {"verdict": getattr(value, "verdict", None)} | vars(value)
+        return {"value": fields, "attributes": attributes}
     if isinstance(value, pd.DataFrame):
         return {"value": value, "attributes": value.attrs}
     return {"value": value if isinstance(value, dict | list | None) else str(value)}

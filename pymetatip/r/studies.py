@@ -57,7 +57,8 @@ def read_studies(source: Any) -> Studies:
     row_names = found.pop("row_names", None)
     if row_names is not None and not match_columns(found["data"], {}):
         found["data"]["study"] = row_names
-    return Studies(**found | {"named_in_call": dict(found.get("named_in_call", {}))})
+    found["named_in_call"] = dict(found.get("named_in_call", {}))  # an empty one comes as a list
+    return Studies(**found)
 
 
 def row_labels(studies: Studies, columns: Columns | None, notes: list[str]) -> list[str]:

@@ -9,22 +9,22 @@ column_synonyms <- c(
 )
 
 is_column_argument <- function(names) {
-  names %in% c(column_synonyms, names(column_synonyms), "vi", "outcome", "corr") |
-    grepl("^(y|se|var|corr)_", names)
+  names %in% c(column_synonyms, names(column_synonyms), "vi", "outcome", "corr", "review") |
+    grepl("^(y|se|var|corr|reports)_", names)
 }
 
-# The R function for the analysis that pymetatip calls `name`.
-analysis <- function(name) {
+# The R function for the analysis that pymetatip calls `name`. `subset =` chooses rows, unless the
+# analysis has its own use for that word.
+analysis <- function(name, own_subset = FALSE) {
   force(name)
-  function(source, ..., data, subset) {
+  unevaluated <- c("columns", "by", if (!own_subset) "subset")
+  function(source, ..., data) {
     if (!missing(source) && !missing(data)) {
       abort("metatip_input_error", "Give the data once: as the first argument, or as data =.")
     }
     written <- as.list(substitute(list(...)))[-1]
-    if (!missing(subset)) written["subset"] <- list(substitute(subset))
     if (is.null(names(written))) names(written) <- character(length(written))
-    about_columns <- is_column_argument(names(written)) |
-      names(written) %in% c("columns", "by", "subset")
+    about_columns <- is_column_argument(names(written)) | names(written) %in% unevaluated
     arguments <- lapply(which(!about_columns), function(i) ...elt(i))
     names(arguments) <- names(written)[!about_columns]
     source <- if (!missing(source)) source else if (!missing(data)) data
@@ -45,8 +45,10 @@ with_columns <- function(source, written, caller) {
   computed <- names(Filter(function(x) !is.character(x) || length(x) != 1, columns))
   if (length(computed) || !is.null(written[["subset"]])) {
     rows <- eval(written[["subset"]], table, caller)
-    source <- edited_table(source, columns[computed], rows)
-    columns[computed] <- computed
+    # Under names of their own, as another argument may mean the table's column of the same name.
+    fresh <- make.unique(c(names(source), computed))[length(names(source)) + seq_along(computed)]
+    source <- edited_table(source, stats::setNames(columns[computed], fresh), rows)
+    columns[computed] <- fresh
   }
   by <- unlist(meaning(written[["by"]]))
   Filter(length, list(source = source, columns = columns, by = by))

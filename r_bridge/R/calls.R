@@ -25,6 +25,15 @@ call_python <- function(name, arguments, owner = NULL) {
   value
 }
 
+# The R function for a result's method that writes a file. It returns the result, for a pipe.
+file_writer <- function(method) {
+  force(method)
+  function(x, path, ...) {
+    call_python(method, list(path = path, ...), x)
+    invisible(x)
+  }
+}
+
 is_result <- function(x) inherits(x, "metatip_result")
 
 saved_form <- function(result) one(attr(result, "json", exact = TRUE))

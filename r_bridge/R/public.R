@@ -2,6 +2,10 @@
 
 tipping_point <- analysis("tipping_point")
 borrowing_of_strength <- analysis("borrowing_of_strength")
+within_study_tipping <- analysis("within_study_tipping")
+predict_borrowing <- analysis("predict_borrowing", own_subset = TRUE)
+train_borrowing_model <- analysis("train_borrowing_model")
+run_review <- analysis("run_review")
 read_arms <- analysis("read_arms")
 
 example_data <- function(name) call_python("example", list(name = name))
@@ -12,15 +16,11 @@ prior_half_normal <- function(scale) call_python("HalfNormal", list(scale = scal
 prior_uniform <- function(lower, upper) call_python("Uniform", list(lower = lower, upper = upper))
 prior_beta <- function(a, b) call_python("Beta", list(a = a, b = b))
 
+sensitivity <- function(x, ...) call_python("sensitivity", list(...), x)
 paragraphs <- function(x) call_python("paragraphs", list(), x)
 citations <- function(x) call_python("citations", list(), x)
 
-report <- function(x, path) {
-  call_python("report", list(path = path), x)
-  invisible(x)
-}
-
-save_result <- function(x, path) {
-  call_python("to_json", list(path = path), x)
-  invisible(x)
-}
+report <- file_writer("report")
+save_result <- file_writer("to_json")
+save_table <- file_writer("save_table")
+save_model <- file_writer("save_model")

@@ -2,19 +2,17 @@
 
 state <- new.env(parent = emptyenv())
 
-use_pymetatip <- function(path) {
+use_pymetatip <- function(path, separate = FALSE) {
   python <- find_python(path.expand(path))
-  previous <- state$python
-  stop_worker()
-  state$python <- python
-  state$host <- NULL
-  withCallingHandlers(
-    call_python("example", list(name = "mers")),
-    error = function(error) {
-      stop_worker()
-      state$python <- previous
-    }
-  )
+  choose <- function(choice) {
+    stop_worker()
+    state$choice <- choice
+    state$host <- NULL
+  }
+  previous <- state$choice
+  choose(list(python = python, separate = isTRUE(separate)))
+  # A trial call, so that a wrong choice fails here and is forgotten.
+  withCallingHandlers(example_data("mers"), error = function(error) choose(previous))
   invisible(python)
 }
 
@@ -41,12 +39,12 @@ find_python <- function(path) {
 
 # `extract(argument, extractor)` answers Python's questions about the R objects in the request.
 exchange <- function(request, extract) {
-  python <- c(state$python, Sys.getenv("RETICULATE_PYTHON"))[[1]]
-  if (is.null(state$host) && file.exists(python) && !can_embed(python)) {
-    return(ask_worker(python, request, extract))
+  if (is.null(state$host)) {
+    python <- c(state$choice$python, Sys.getenv("RETICULATE_PYTHON"))[[1]]
+    separate <- isTRUE(state$choice$separate) || (file.exists(python) && !can_embed(python))
+    state$host <- if (separate) function(...) ask_worker(python, ...) else embed(python)$answer
   }
-  if (is.null(state$host)) state$host <- embed(python)
-  state$host$answer(request, extract)
+  state$host(request, extract)
 }
 
 # An R process holds one Python. And a conda Python cannot load its libraries into an R from
@@ -61,7 +59,7 @@ can_embed <- function(python) {
 }
 
 embed <- function(python) {
-  if (!is.null(state$python)) {
+  if (!is.null(state$choice)) {
     before <- Sys.getenv("RETICULATE_PYTHON")
     Sys.setenv(RETICULATE_PYTHON = python)
     on.exit(if (nzchar(before)) Sys.setenv(RETICULATE_PYTHON = before))

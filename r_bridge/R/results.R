@@ -8,16 +8,18 @@ print.metatip_result <- function(x, ...) {
 }
 
 summary.metatip_result <- function(object, ...) {
-  tables <- Filter(is.data.frame, object)
-  headline <- tables[seq_along(tables) == 1 | names(tables) == "ranges"]
+  headline <- Filter(is.data.frame, object)[1]
+  ranges <- object[["ranges"]]
+  if (!is.null(ranges)) headline$ranges <- ranges[ranges$criterion == "interval", ]
   structure(c(headline, verdict = object[["verdict"]]), class = "summary.metatip_result")
 }
 
 print.summary.metatip_result <- function(x, digits = 3, ...) {
   for (name in names(Filter(is.data.frame, x))) {
     writeLines(paste0(name, ":"))
-    if (nrow(x[[name]])) print(x[[name]], digits = digits, row.names = FALSE, ...)
-    writeLines(if (nrow(x[[name]])) "" else c(" none", ""))
+    shown <- x[[name]][!startsWith(names(x[[name]]), "mc_error_")]
+    if (nrow(shown)) print(shown, digits = digits, row.names = FALSE, ...)
+    writeLines(if (nrow(shown)) "" else c(" none", ""))
   }
   writeLines(paste("Verdict:", x[["verdict"]]))
   invisible(x)

@@ -1,4 +1,12 @@
+import os
+import subprocess
+from pathlib import Path
+
 import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+# Starting R through rpy2 adds variables that would mislead another R.
+STARTING_ENVIRONMENT = dict(os.environ)
 
 # Eight trials: F has no events, G one arm, H only events, and E a single zero.
 TRIALS = """
@@ -36,3 +44,32 @@ def r():
 
     robjects.r(TRIALS)
     return lambda code: robjects.r(f"local({{ {code} }})")
+
+
+@pytest.fixture(scope="session")
+def tarball(tmp_path_factory):
+    """The R package, built."""
+    folder = tmp_path_factory.mktemp("build")
+    subprocess.run(["R", "CMD", "build", ROOT / "r_bridge"], cwd=folder, check=True)
+    return next(folder.glob("metatip_*.tar.gz"))
+
+
+@pytest.fixture(scope="session")
+def r_environment(tarball):
+    """Environment variables under which R finds the package as installed from its tarball."""
+    subprocess.run(["R", "CMD", "INSTALL", f"--library={tarball.parent}", tarball], check=True)
+    return STARTING_ENVIRONMENT | {"R_LIBS": str(tarball.parent)}
+
+
+@pytest.fixture(scope="session")
+def rscript(r_environment):
+    """Runs R code in a new process, and returns what it prints. `args` holds the arguments."""
+
+    def run(code, *arguments, env=r_environment, program="Rscript"):
+        script = f"args <- commandArgs(TRUE); library(metatip)\n{code}"
+        command = [program, "-", *map(str, arguments)]
+        done = subprocess.run(command, input=script, env=env, capture_output=True, encoding="utf-8")
+        assert done.returncode == 0, done.stderr
+        return done
+
+    return run

@@ -1,0 +1,4 @@
+library(testthat)
+library(metatip)
+
+test_check("metatip")

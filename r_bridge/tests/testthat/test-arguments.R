@@ -1,0 +1,68 @@
+skip_without_python()
+
+test_that("NAs, factors of digits and labels in any script go there and back", {
+  expect_arms(read_arms(counts))
+})
+
+test_that("columns are bare names, strings, expressions or vectors", {
+  held <- "lost"
+  expect_arms(read_arms(
+    data = trials, study = who, events_t = died, n_t = "treated", events_c = held, n_c = controls
+  ))
+  expect_arms(trials |> read_arms(
+    slab = who, ai = died, bi = treated - died, ci = lost, di = controls - lost
+  ))
+  expect_arms(read_arms(
+    trials,
+    columns = c(study = who, events_t = died, n_t = treated, events_c = "lost", n_c = controls)
+  ))
+  mapping <- stats::setNames(names(trials)[1:5], names(counts))
+  expect_arms(read_arms(trials, columns = mapping))
+  expect_arms(with(trials, read_arms(
+    studlab = who, event.e = died, n.e = treated, event.c = lost, n.c = controls
+  )))
+})
+
+test_that("a computed column does not overwrite one that another argument names", {
+  swapped <- read_arms(counts[1:4, ], events_t = events_c + 0, n_t = n_c, events_c = events_t, n_c = n_t)
+  expect_identical(swapped$events[1:2], c(11L, 4L))
+})
+
+test_that("subset chooses rows, and an NA does not", {
+  expect_arms(read_arms(counts, subset = n_c > 150), arms[3:8, ])
+  expect_arms(read_arms(counts, subset = -1), arms[-(1:2), ])
+})
+
+test_that("a fit, an .rds file and a CSV file take bare names too", {
+  skip_if_not_installed("metafor")
+  effects <- metafor::escalc(
+    "OR",
+    ai = died, n1i = treated, ci = lost, n2i = controls, data = trials
+  )
+  fit <- suppressWarnings(metafor::rma(yi, vi, data = effects))
+  expect_arms(read_arms(fit, study = who, events_t = died))
+  saveRDS(fit, rds <- tempfile(fileext = ".rds"))
+  expect_arms(read_arms(rds, study = who))
+  write.csv(trials[1:2, ], csv <- tempfile(fileext = ".csv"), row.names = FALSE)
+  expect_arms(read_arms(csv, study = who, ai = died, n1i = treated, ci = lost, n2i = controls), arms[1:4, ])
+  expect_false(reticulate::py_eval("'rpy2' in __import__('sys').modules"))
+})
+
+test_that("a table of arms remembers its control", {
+  long <- transform(arms, treatment = ifelse(treatment == "treated", "A", "B"))
+  expect_identical(attr(read_arms(read_arms(long, reference = "B")), "reference"), "B")
+})
+
+test_that("Python's errors are R conditions with the same message", {
+  error <- expect_error(read_arms(transform(counts, events_t = 999)), class = "metatip_input_error")
+  expect_match(conditionMessage(error), '^Study "10", arm "treated", has 999 events in 123')
+  expect_error(tipping_point(counts, seed = 1.5), "whole number", class = "metatip_error")
+  expect_error(tipping_point(counts, lnk = "probit"), "lnk.*link", class = "metatip_input_error")
+  expect_error(tipping_point(counts, "probit"), "Name each argument")
+  expect_error(tipping_point(counts, data = counts), "once")
+  expect_error(tipping_point(sum), "class function")
+  expect_error(read_arms(counts, n_t = 1:2), "each of the 5 rows")
+  expect_error(read_arms("absent.rds"), "no file absent.rds")
+  expect_error(prior_normal(0, -1), "above 0", class = "metatip_input_error")
+  expect_error(use_pymetatip(tempdir()), "no Python at", class = "metatip_engine_error")
+})
