@@ -19,6 +19,7 @@ dependencies:
   - orjson
   - psutil
   - joblib
+  - threadpoolctl
   - tqdm
   - jinja2
   - openpyxl
