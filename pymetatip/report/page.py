@@ -5,6 +5,7 @@ import functools
 import inspect
 import io
 import math
+import threading
 import warnings
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -19,6 +20,7 @@ from ..plots.canvas import STYLE
 from ..results.base import Drawing, Result
 from ..results.text import figure
 
+_DRAWING = threading.Lock()  # matplotlib's settings are global, and Dask workers have threads
 _TITLES = {
     "tipping": "Tipping-point analysis",
     "borrowing": "Borrowing of strength",
@@ -73,7 +75,7 @@ def _figure(name: str, draw: Drawing, result: Result) -> dict[str, str]:
     """As an SVG image, whose text the browser sets in fonts that cover every script."""
     image = io.BytesIO()
     style = STYLE | {"svg.hashsalt": name, "font.family": [*STYLE["font.family"], "sans-serif"]}
-    with matplotlib.rc_context(style), warnings.catch_warnings():
+    with _DRAWING, matplotlib.rc_context(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         canvas = Figure(layout="constrained")
         draw(result, canvas)
