@@ -30,7 +30,7 @@ COLUMNS = (
     *("tipping_start", "tipping_end", "tipping_range", "notes", "error", "report"),
 )
 _SIZES = {"2": 2, "3": 3, "4": 4, "5–6": 6, "7–9": 9, "10–19": 19, "20+": math.inf}
-_MOST_PRINTED = 20
+_MOST_PRINTED, _LABEL_WIDTH = 20, 32
 
 
 def summary_row(tip: Any) -> dict[str, Any]:
@@ -220,5 +220,9 @@ def _estimates(row: dict[str, Any]) -> list[str]:
 
 
 def _joined(labels: list[str]) -> str:
-    text = " ".join(filter(None, labels))
-    return text if len(text) <= 32 else f"{text[:31]}…"
+    """The labels in one short cell; the first and the last tell analyses apart best."""
+    parts = list(filter(None, labels))
+    if len(" ".join(parts)) > _LABEL_WIDTH:
+        parts[1:-1] = []
+    text = " ".join(parts)
+    return text if len(text) <= _LABEL_WIDTH else f"{text[: _LABEL_WIDTH - 1]}…"
