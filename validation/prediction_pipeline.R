@@ -1,5 +1,5 @@
 # The steps of train_borrowing_model for nested outcomes, written apart from it with metafor, lme4
-# and lm. tests/prediction/test_training.py checks against it, and benchmarks/prediction.py times it.
+# and lm. tests/prediction/test_training.py checks against it; benchmarks/prediction.py times it.
 suppressMessages({library(metafor); library(lme4)})
 
 one_review <- function(rows) {

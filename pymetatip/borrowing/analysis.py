@@ -11,6 +11,7 @@ from ..data.columns import Columns
 from ..data.outcome_tables import load_outcomes
 from ..data.outcomes import Outcomes
 from ..engine import toolchain
+from ..errors import InputError
 from ..results.base import installed_versions
 from . import cautions
 from .fitting import METHODS, OTHER_CAP, Fitted, fit_bayesian, fit_by_likelihood
@@ -65,17 +66,19 @@ def borrowing_of_strength(
     level, seed = checks.level(level), checks.whole_number("seed", seed)
     if method is not None:
         checks.choice("method", method, METHODS)
+    if priors is not None and method != "bayes":
+        raise InputError('priors= is for method="bayes". Choose that method, or leave priors out.')
     data = load_outcomes(source, columns, within_correlation, relation, measure)
     method = method or (data.fit.method if data.fit else "reml")
     as_it_is = data.fit is not None and method == data.fit.method and within_correlation is None
     if not as_it_is and method not in METHODS:
         method = "reml"
     if data.fit:
-        cautions.check_reading(load_outcomes(source) if within_correlation is not None else data)
+        as_fitted = data if within_correlation is None else load_outcomes(source)
+        cautions.check_reading(as_fitted, data.fit)
     if method == "bayes":
         fitted = fit_bayesian(data, level, priors, seed)
     else:
-        cautions.refuse_priors(priors)
         fitted = fit_by_likelihood(data, level, method, as_it_is)
     summary = _summary(data, fitted)
     boundary = cautions.boundary(data, fitted.psi) if method not in ("common", "bayes") else None

@@ -1,38 +1,30 @@
 """What can go wrong with a multivariate fit: the refusals, and the notes for the reader."""
 
-from typing import Any
-
 import numpy as np
 
-from ..data.outcomes import Outcomes
+from ..data.outcomes import Outcomes, OwnFit
 from ..errors import InputError
 from ..results.text import listing
 from .batch import Problem, fit_all
 from .fitting import METHODS
 
 
-def check_reading(data: Outcomes) -> None:
+def check_reading(data: Outcomes, fit: OwnFit) -> None:
     """Refuse a fitted object unless what was read from it gives back its own answer."""
-    assert data.fit is not None
-    (rebuilt,) = fit_all([Problem.of(data, "common", data.fit.psi)])
+    (rebuilt,) = fit_all([Problem.of(data, "common", fit.psi)])
     se = rebuilt.se
     differences = {
-        "covariance matrix": (rebuilt.vcov - data.fit.vcov) / np.outer(se, se),
-        "coefficients": (rebuilt.estimate - data.fit.coefficients) / se,
+        "covariance matrix": (rebuilt.vcov - fit.vcov) / np.outer(se, se),
+        "coefficients": (rebuilt.estimate - fit.coefficients) / se,
     }
     for part, difference in differences.items():
         if not abs(difference).max() < 1e-5:
             raise InputError(
-                f"The {part} (vcov, coef) of this {data.fit.package} fit cannot be rebuilt from "
+                f"The {part} (vcov, coef) of this {fit.package} fit cannot be rebuilt from "
                 "its data and between-study covariance, so its precision cannot be split. It has "
                 "been edited, or has adjusted standard errors or a structure that is not one "
                 "random effect for each outcome in each study. Refit it plainly, or pass the table."
             )
-
-
-def refuse_priors(priors: Any) -> None:
-    if priors is not None:
-        raise InputError('priors= is for method="bayes". Choose that method, or leave priors out.')
 
 
 def boundary(data: Outcomes, psi: np.ndarray) -> str | None:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..data.outcomes import Outcomes
-from .batch import Problem, fit_all
+from .batch import Fit, Problem, fit_all
 
 METHODS = ("reml", "ml", "common", "bayes")
 OTHER_CAP = 0.95
@@ -53,7 +53,7 @@ def fit_by_likelihood(data: Outcomes, level: float, method: str, as_it_is: bool)
     joint, *rest = fit_all([problem, *map(problem.alone, range(count)), *recapped])
     z = NormalDist().inv_cdf((1 + level) / 2)
 
-    def estimates(fit: Any) -> Estimates:
+    def estimates(fit: Fit) -> Estimates:
         ends = {"lower": fit.estimate - z * fit.se, "upper": fit.estimate + z * fit.se}
         return {"estimate": fit.estimate, "se": fit.se} | ends
 

@@ -2,7 +2,6 @@
 
 import argparse
 
-from ..errors import InputError
 from . import options
 
 
@@ -32,18 +31,9 @@ def run(arguments: argparse.Namespace) -> None:
     result = borrowing_of_strength(
         arguments.file,
         columns=options.pairs("--columns", arguments.columns),
-        priors=number_pairs("--priors", arguments.priors),
+        priors=options.number_pairs("--priors", arguments.priors),
         **options.given(
             arguments, "method", "within_correlation", "relation", "measure", "level", "seed"
         ),
     )
     options.write_output(result, arguments)
-
-
-def number_pairs(option: str, words: list[str] | None) -> dict[str, float] | None:
-    """Like `options.pairs`, for values that are numbers."""
-    found = options.pairs(option, words)
-    try:
-        return None if found is None else {name: float(value) for name, value in found.items()}
-    except ValueError as error:
-        raise InputError(f"{option} takes NAME=NUMBER; {error}.") from error

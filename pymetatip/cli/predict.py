@@ -4,7 +4,6 @@ import argparse
 
 from ..errors import InputError
 from . import options
-from .borrowing import number_pairs
 
 _SHARED = ("relation", "measure", "level", "seed")
 _PREDICTING = ("both", "within_correlation", "largest_correlation", "subset", "model")
@@ -53,11 +52,11 @@ def _predict(arguments: argparse.Namespace, shared: dict) -> None:
     chosen = options.given(arguments, *_PREDICTING)
     if arguments.coefficients:
         _refuse(arguments, "cannot go with --coefficients", "model")
-        chosen["model"] = number_pairs("--coefficients", arguments.coefficients)
+        chosen["model"] = options.number_pairs("--coefficients", arguments.coefficients)
     result = predict_borrowing(
         arguments.file,
-        studies=number_pairs("--studies", arguments.studies),  # type: ignore[arg-type]
-        rates=number_pairs("--rates", arguments.rates),
+        studies=options.number_pairs("--studies", arguments.studies),  # type: ignore[arg-type]
+        rates=options.number_pairs("--rates", arguments.rates),
         **chosen,
         **shared,
     )

@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import re
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -48,6 +49,8 @@ def load_outcomes(
         table = read_table(source)
         data = _table_outcomes(table, columns, relation, measure)
         data = dataclasses.replace(data, notes=(*table.attrs.get("notes", ()), *data.notes))
+    if data.fit and columns:
+        raise InputError("columns= is for tables; a fit names its own outcomes. Leave it out.")
     if data.counts is None and (relation or measure):
         raise InputError(
             "relation= and measure= are for counts, in the columns study, outcome, events_t, n_t, "
@@ -121,7 +124,9 @@ def _assuming(data: Outcomes, correlation: float) -> Outcomes:
 def _table_outcomes(
     table: pd.DataFrame, columns: Columns | None, relation: str | None, measure: str | None
 ) -> Outcomes:
-    asked = [name for name in columns if isinstance(name, str)] if isinstance(columns, dict) else []
+    asked = (
+        [name for name in columns if isinstance(name, str)] if isinstance(columns, Mapping) else []
+    )
     if any(kind == "y" and name for kind, name in map(_split, [*asked, *table])):
         return _wide_outcomes(table, columns, asked)
     found = match_columns(table, _LONG_NAMES, columns)

@@ -92,16 +92,14 @@ def planned_review(table: pd.DataFrame, columns: Columns | None = None) -> Plann
         studies, names, rows = long_layout(table, found)
         if {"events_t", "events_c"} <= set(found):
             events = np.column_stack([counts(table[found[f"events_{a}"]], labels) for a in "tc"])
-            refuse((events > n).any(axis=1), table[found["outcome"]], labels, _TOO_MANY)
+            problem = "has more events than patients. Correct the counts."
+            refuse((events > n).any(axis=1), table[found["outcome"]], labels, problem)
     else:
         raise InputError(
             "Cannot tell which studies report which outcome. Give a row for each study and outcome "
             f"(study, outcome, n_t, n_c), or columns reports_NAME; this has: {listing(table, 30)}."
         )
     return _checked(studies, names, on_grid(n, rows), on_grid(events, rows), notes)
-
-
-_TOO_MANY = "has more events than patients. Correct the counts."
 
 
 def _flag_columns(table: pd.DataFrame) -> list[str]:

@@ -59,9 +59,11 @@ def _included(pairs: list[Pair]) -> list[Outcomes]:
 def _fitted(pairs: list[Pair], fits: Iterator[Fit], methods: list[str], modelled: str) -> Observed:
     rows = []
     for pair in pairs:
-        for method in methods if pair.data else ():
+        if pair.data is None:
+            continue
+        for method in methods:
             joint, *alone = next(fits), next(fits), next(fits)
-            for r, name in enumerate(pair.data.names if pair.data else ()):
+            for r, name in enumerate(pair.data.names):
                 values = joint.estimate[r], joint.se[r], joint.psi[r, r] ** 0.5, joint.bos[r]
                 univariate = alone[r].estimate[0], alone[r].se[0]
                 rows.append((pair.review, pair.pair, name, method, *values, *univariate))
@@ -84,7 +86,7 @@ def _fitted(pairs: list[Pair], fits: Iterator[Fit], methods: list[str], modelled
     left_out = [f"{p.review} {p.pair}".strip() for p in pairs if p.data is None]
     note = f"{len(left_out)} of {len(pairs)} pairs of outcomes do not qualify: {listing(left_out)}."
     known = characteristics([Knowledge.of(outcomes) for outcomes in included])
-    return Observed(data.join(known[list(SEVEN)]), table, reviews, [note] * bool(left_out))
+    return Observed(data.join(known[list(SEVEN)]), table, reviews, [note] if left_out else [])
 
 
 def _fit_table(rows: list[tuple]) -> pd.DataFrame:

@@ -109,7 +109,11 @@ def train_borrowing_model(
         models={name: model.to_dict() for name, model in models.items()},
         settings=settings,
         versions=installed_versions("statsmodels", cmdstan=toolchain.cmdstan_version()),
-        notes=[*corpus.notes, *_notes(data, validated["full"].kept)]
+        notes=[
+            *tables[0].attrs.get("notes", ()),
+            *corpus.notes,
+            *_notes(data, validated["full"].kept),
+        ]
         + [f"New reviews: {note}" for found in unseen for note in found.notes],
     )
 

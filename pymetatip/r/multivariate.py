@@ -12,6 +12,7 @@ from ..errors import InputError
 from .sources import extract
 
 _COMMON_EFFECT = ("fixed", "fe", "ee", "ce")
+_T_INTERVALS = "The intervals here are normal ones, whereas the fit's use the t distribution."
 _REFIT = (
     "Refit with a mean for each outcome, as in mods = ~ outcome - 1 (for mixmeta, "
     "y ~ outcome - 1), and give each outcome its own slopes, as in + outcome:year."
@@ -45,10 +46,8 @@ def read_multivariate(source: Any) -> Outcomes | pd.DataFrame:
     )
     design = _design(found, names, outcome_of, rows)
     y = on_grid(found["y"], rows)
-    notes = ("The intervals here are normal ones, whereas the fit's use the t distribution.",)
-    return Outcomes(
-        studies, names, y, variance, correlation, design, fit, notes=notes[found["z_intervals"] :]
-    )
+    notes = () if found["z_intervals"] else (_T_INTERVALS,)
+    return Outcomes(studies, names, y, variance, correlation, design, fit, notes=notes)
 
 
 def _factor(factor: dict[str, np.ndarray] | None) -> tuple[np.ndarray, list[str]] | None:

@@ -109,7 +109,8 @@ wide_estimates <- function(x, y, design, package) {
   term_of <- if (by_outcome) rep(terms, times = k) else rep(terms, each = k)
   outcome_of <- if (by_outcome) rep(1:k, each = length(terms)) else rep(1:k, times = length(terms))
   list(
-    y = y[cbind(row, column)], X = design[row, term_of, drop = FALSE] * outer(column, outcome_of, "=="),
+    y = y[cbind(row, column)],
+    X = design[row, term_of, drop = FALSE] * outer(column, outcome_of, "=="),
     study = study[row], outcome = factor(outcomes[column], outcomes),
     within = if (!is.null(x[["S"]])) wide_cells(x, !is.na(y))
   )
@@ -147,7 +148,8 @@ long_estimates <- function(x, y, design) {
   outcomes <- colnames(indicators)
   prefix <- attr(random, "term.labels")
   if (length(prefix) == 1) outcomes <- substring(outcomes, nchar(prefix) + 1)
-  c(found, list(study = stored_groups(x), outcome = factor(outcomes[max.col(indicators)], outcomes)))
+  outcome <- factor(outcomes[max.col(indicators)], outcomes)
+  c(found, list(study = stored_groups(x), outcome = outcome))
 }
 
 # The grouping factor of `random = ~ ... | study`, with its levels in the order that mixmeta sorted.
@@ -168,7 +170,8 @@ stored_design <- function(x, terms) {
   }
   frame[] <- lapply(frame, `attr<-`, "contrasts", NULL)
   standard <- paste0("contr.", c("treatment", "sum", "helmert", "poly", "SAS"))
-  contrasts <- Filter(function(c) is.numeric(c) || (is.character(c) && c %in% standard), x[["contrasts"]])
+  harmless <- function(c) is.numeric(c) || (is.character(c) && c %in% standard)
+  contrasts <- Filter(harmless, x[["contrasts"]])
   used <- contrasts[names(contrasts) %in% rownames(attr(terms, "factors"))]
   stats::model.matrix(terms, frame, if (length(used) > 0) used)
 }
