@@ -1,6 +1,7 @@
 """The result of `borrowing_of_strength`."""
 
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Any
 
 import pandas as pd
@@ -112,7 +113,7 @@ class BorrowingResult(Result):
             f"For {row.outcome}, the multivariate estimate was {_interval(row)} and the "
             f"univariate one {_interval(alone)}; BoS was {_bos(row)}, worth "
             f"{row.extra_studies:.1f} extra studies beyond the {row.studies} that report it."
-            for row, alone in zip(self._rows(), self.univariate.itertuples(), strict=True)
+            for row, alone in zip(_rows(self.summary), _rows(self.univariate), strict=True)
         ]
         results.append(f"Intervals are {self._level()}.")
         results += self._cap_remarks()
@@ -122,9 +123,6 @@ class BorrowingResult(Result):
 
     def citations(self) -> list[str]:
         return [JACKSON, COPAS] + [HATTLE] * bool(self.settings["relation"])
-
-    def _rows(self) -> list[Any]:
-        return list(self.summary.itertuples())
 
     def _level(self) -> str:
         kind = "credible" if self.settings["method"] == "bayes" else "confidence"
@@ -143,13 +141,13 @@ class BorrowingResult(Result):
         level = f"{100 * self.settings['level']:g}%"
         return [["Outcome", "Studies", f"Estimate ({level} interval)", "BoS", "Extra studies"]] + [
             [row.outcome, str(row.studies), _interval(row), _bos(row), f"{row.extra_studies:.1f}"]
-            for row in self._rows()
+            for row in _rows(self.summary)
         ]
 
     def _univariate_rows(self) -> list[list[str]]:
         return [["Outcome", "Univariate estimate", "Variance reduction"]] + [
             [row.outcome, _interval(row), f"{row.variance_reduction:z.1f}%"]
-            for row in self.univariate.itertuples()
+            for row in _rows(self.univariate)
         ]
 
     def _heterogeneity(self) -> str:
@@ -196,7 +194,7 @@ class BorrowingResult(Result):
             return []
         values = [
             f"{row.bos:.1f}% for {row.outcome} ({row.bos_change:+.1f} points)"
-            for row in self.cap.itertuples()
+            for row in _rows(self.cap)
         ]
         other = rating(self.cap["bos"].max())
         change = f" That would count as {other}." if other != self.verdict else ""
@@ -204,11 +202,17 @@ class BorrowingResult(Result):
         return [f"With correlations capped at {cap:g}, not 0.99, BoS is {listing(values)}.{change}"]
 
     def _conclusion(self) -> str:
-        best = max(self._rows(), key=lambda row: row.bos)
+        best = max(_rows(self.summary), key=lambda row: row.bos)
         return (
             f"{_WORTH[self.verdict]}: {best.outcome} gains most, and {_bos(best)} of its precision "
             f"is borrowed, like adding {best.extra_studies:.1f} studies to its {best.studies}."
         )
+
+
+def _rows(table: pd.DataFrame) -> list[Any]:
+    """Several times as fast as itertuples, and R prints every result as it receives it."""
+    names = list(table)
+    return [SimpleNamespace(**dict(zip(names, row, strict=True))) for row in table.to_numpy(object)]
 
 
 def _interval(row: Any) -> str:
