@@ -1,6 +1,7 @@
 """Answers the calls of the R package. R is the host here, so rpy2 is never imported."""
 
 import contextlib
+import dataclasses
 import functools
 import inspect
 import os
@@ -15,6 +16,7 @@ import pandas as pd
 import pymetatip
 
 from ..errors import EngineError, InputError
+from ..results import saving
 from ..results.base import Result
 from . import wire
 from .sources import HostObject
@@ -28,7 +30,7 @@ _CONDITIONS = {InputError: "metatip_input_error", EngineError: "metatip_engine_e
 def answer(request: bytes, extract: Extract) -> bytearray:
     """The reply to one call, as ``r_bridge/R/calls.R`` makes it; an error is a reply too."""
     try:
-        reply = _described(_call(extract, **wire.unpack(bytes(request))))
+        reply = _described(_call(extract, **wire.unpack(bytes(request), nullable=True)))
     except Exception as error:
         condition = _CONDITIONS.get(type(error))
         message = str(error) if condition else f"{type(error).__name__}: {error}"
@@ -68,19 +70,19 @@ def _call(
     extract: Extract,
     name: str,
     folder: str,
-    owner: str | None,
+    owner: dict[str, Any] | None,
     values: Any,
     objects: Any,
     results: Any,
 ) -> Any:
     """Call a public function, or a method of the saved result `owner`, in R's working folder."""
     os.chdir(folder)
-    function = getattr(pymetatip if owner is None else pymetatip.load(owner), name, None)
+    function = getattr(pymetatip if owner is None else _restored(**owner), name, None)
     if function is None:
         raise InputError(f"{name}() does not apply to this result.")
     arguments = _plain(dict(values))
     arguments |= {key: HostObject(functools.partial(_ask, extract, key)) for key in objects}
-    arguments |= {key: pymetatip.load(text) for key, text in dict(results).items()}
+    arguments |= {key: _restored(**saved) for key, saved in dict(results).items()}
     # R calls the data of every analysis `source`, whatever Python calls its first argument.
     first = [arguments.pop("source")] if "source" in arguments else []
     signature = inspect.signature(function)
@@ -90,6 +92,11 @@ def _call(
         known = ", ".join(signature.parameters)
         raise InputError(f"{name}(): {error}. Its arguments are: {known}.") from error
     return function(*first, **arguments)
+
+
+def _restored(json: str, tables: dict[str, Any]) -> Result:
+    """The result that `_described` sent to R."""
+    return dataclasses.replace(pymetatip.load(json), **tables)
 
 
 def _ask(extract: Extract, argument: str, extractor: str) -> bytes:
@@ -107,12 +114,14 @@ def _plain(value: Any) -> Any:
 def _described(value: Any) -> dict[str, Any]:
     """A value with the attributes that R should give it."""
     if isinstance(value, Result):
+        tables = value.tables()
         attributes = {
             "class": [f"metatip_{value.kind}", "metatip_result"],
             "text": str(value),
-            "json": value.to_json(),
+            # R's lists cannot say which values were scalars; its data frames lose nothing.
+            "json": saving.to_json(value.kind, vars(value) | dict.fromkeys(tables)),
         }
-        fields = value.tables() | {"verdict": getattr(value, "verdict", None)} | vars(value)
+        fields = tables | {"verdict": getattr(value, "verdict", None)} | vars(value)
         return {"value": fields, "attributes": attributes}
     if isinstance(value, pd.DataFrame):
         return {"value": value, "attributes": value.attrs}

@@ -56,14 +56,12 @@ def arm_level_arms(studies: Studies, columns: Columns | None) -> Oriented:
     reading, kept = recomputed_counts(studies, list(arms["study"]), columns, notes, two_arms=False)
     names = list(arms["treatment"][kept].unique())
     fit, control = None, reference or names[0]
-    if studies.design is not None and studies.estimate is not None:
-        by_treatment, others = _terms(studies.design, arms)
-        # The moderators' names leave out the intercept, which comes first.
-        moderators = studies.moderators
-        assert moderators is not None
-        notes += model_notes(studies, moderators[others[len(others) - len(moderators) :]])
-        if len(names) == 2 and not others.any() and reading.measure in _CONTRAST_OF:
-            means = pd.DataFrame(studies.design).groupby(arms["treatment"] != control).mean()
+    if studies.design is not None and studies.moderators is not None:
+        by_treatment, by_study = _terms(studies.design, arms)
+        others = np.setdiff1d(studies.moderators, studies.design.columns[by_treatment | by_study])
+        notes += model_notes(studies, others)
+        if len(names) == 2 and not len(others) and reading.measure in _CONTRAST_OF:
+            means = studies.design.groupby(arms["treatment"] != control).mean()
             weights = (means.loc[True] - means.loc[False]).to_numpy() * by_treatment
             fit = contrast_estimate(studies, weights, _CONTRAST_OF[reading.measure])
     return _checked(arms[kept], reading.counts[:, kept], reference, notes, fit), control
@@ -164,10 +162,9 @@ def _labels_before_to_long(table: pd.DataFrame, studies: list[str]) -> list[str]
     return labels if one_to_one and "" not in labels else studies
 
 
-def _terms(design: np.ndarray, arms: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    """Which of a model's terms follow the treatment, and which follow neither it nor one study."""
-    terms = pd.DataFrame(design)
+def _terms(terms: pd.DataFrame, arms: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """Which of a model's terms follow the treatment, and which stand for one study."""
     by_treatment = (terms.groupby(arms["treatment"]).nunique() <= 1).all().to_numpy()
     in_one_study = (terms.abs().groupby(arms["study"]).sum() > 0).sum().to_numpy() == 1
     by_study = in_one_study & (terms.groupby(arms["study"]).nunique() <= 1).all().to_numpy()
-    return by_treatment, ~by_treatment & ~by_study
+    return by_treatment, by_study

@@ -19,6 +19,8 @@ from .recompute import ONE_ARM_MEASURES, TWO_ARM_MEASURES
 from .studies import Studies, model_notes, read_studies, require_independent, row_labels
 from .wide_arms import wide_arms
 
+_FROM_COUNTS = ("GEN", *TWO_ARM_MEASURES, *ONE_ARM_MEASURES)
+
 
 def r_table(source: Any) -> pd.DataFrame:
     """An R data frame or tibble, or an .rds file that holds one."""
@@ -46,6 +48,11 @@ def r_effects(
     by_arm = studies.pairwise or (_is_arm_level(studies, columns) and _names_arms(studies))
     unchanged = measure in (None, own) and reference is None and set(columns or ()) <= {"study"}
     if studies.yi is None or studies.vi is None or by_arm or not unchanged:
+        if studies.measure not in _FROM_COUNTS:
+            raise InputError(
+                f"This object's estimates are {own}s, and it has no counts to work out others "
+                "from. Leave out measure=, reference= and columns=, or make it again in R."
+            )
         arms = with_reference(_facing(studies, columns, reference), reference)
         return effects_of_arms(arms, measure or (own if own in COUNT_MEASURES else None))
     require_independent(studies)
@@ -78,7 +85,7 @@ def _arms(studies: Studies, columns: Columns | None) -> Oriented:
         own_counts = set(columns or ()) - {"study", "treatment"}
         read = to_long_arms if is_to_long(table) and not own_counts else table_arms
         return read(table, columns), None
-    if studies.measure not in ("GEN", *TWO_ARM_MEASURES, *ONE_ARM_MEASURES):
+    if studies.measure not in _FROM_COUNTS:
         raise InputError(
             f"The measure {studies.measure} does not come from counts of events in separate arms, "
             'which the arm-based model needs. Use model="contrast".'

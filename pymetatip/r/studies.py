@@ -37,7 +37,8 @@ class Studies:
     named_in_call: dict[str, str] = field(default_factory=dict)
     """The arguments of the fit's call that were bare names."""
     moderators: np.ndarray | None = None
-    design: np.ndarray | None = None
+    design: pd.DataFrame | None = None
+    """The model matrix, if there are moderators."""
     grouping: list[str] = field(default_factory=list)
     """The two names in ``random = ~ inner | outer``."""
     subgroups: bool = False
@@ -53,7 +54,7 @@ def read_studies(source: Any) -> Studies:
     """Extract the studies from an R source."""
     found = {k: v for k, v in extract(source, "extract_studies").items() if v is not None}
     if "data" in found:
-        found["data"] = found["data"].rename(columns=label)
+        found["data"].columns = [label(name) for name in found["data"].columns.tolist()]
     row_names = found.pop("row_names", None)
     if row_names is not None and not match_columns(found["data"], {}):
         found["data"]["study"] = row_names

@@ -36,7 +36,11 @@ file_writer <- function(method) {
 
 is_result <- function(x) inherits(x, "metatip_result")
 
-saved_form <- function(result) one(attr(result, "json", exact = TRUE))
+saved_form <- function(result) {
+  if (!is.null(result)) {
+    list(json = one(attr(result, "json", exact = TRUE)), tables = Filter(is.data.frame, result))
+  }
+}
 
 # Tables, fits and .rds files stay in R until Python says what it wants from them.
 needs_extractor <- function(x) {

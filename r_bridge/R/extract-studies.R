@@ -80,7 +80,7 @@ metafor_studies <- function(x) {
       one(as.character(name))
     }),
     moderators = moderators,
-    design = if (length(moderators)) fit[["X.f"]],
+    design = if (length(moderators)) as.data.frame(fit[["X.f"]]),
     grouping = lapply(c(fit[["g.names"]], use.names = FALSE), one),
     dependent = one(metafor_dependent(fit)),
     estimate = list(
@@ -109,9 +109,10 @@ meta_studies <- function(x) {
   labels <- as.character(fit[["studlab"]])
   kept <- !seq_along(labels) %in% which(as.logical(fit[["exclude"]]))
   data <- fit[["data"]]
-  rows <- if (is.null(data[[".subset"]])) seq_along(labels) else which(data[[".subset"]])
+  users_columns <- unclass(data)[!grepl("^[.]", names(data))] # meta's own begin with a dot
+  rows <- meta_rows(fit)
   found <- list(
-    data = if (is.data.frame(data)) rows_of(data, rows[kept]),
+    data = if (length(users_columns)) rows_of(users_columns, rows[kept]),
     rows = rows[kept],
     labels = if (!identical(labels, as.character(rows))) labels[kept],
     excluded = labels[!kept],
@@ -131,6 +132,12 @@ meta_studies <- function(x) {
     refuse("This fit pools several comparisons of treatments. Give the pairwise object itself.")
   }
   found
+}
+
+# The row of the data that each study came from. Unlike metafor, meta lets subset= reorder them.
+meta_rows <- function(fit) {
+  subset <- fit[["subset"]]
+  if (is.null(subset)) seq_along(fit[["studlab"]]) else seq_len(nrow(fit[["data"]]))[subset]
 }
 
 meta_estimate <- function(fit, kind) {

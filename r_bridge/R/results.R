@@ -17,7 +17,7 @@ summary.metatip_result <- function(object, ...) {
 print.summary.metatip_result <- function(x, digits = 3, ...) {
   for (name in names(Filter(is.data.frame, x))) {
     writeLines(paste0(name, ":"))
-    shown <- x[[name]][!startsWith(names(x[[name]]), "mc_error_")]
+    shown <- x[[name]][!grepl("^(mc_error_.*|notes|report)$", names(x[[name]]))]
     if (nrow(shown)) print(shown, digits = digits, row.names = FALSE, ...)
     writeLines(if (nrow(shown)) "" else c(" none", ""))
   }

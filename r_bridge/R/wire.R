@@ -1,7 +1,7 @@
 # How values cross between R and Python; pymetatip/r/wire.py is the other half.
 #
 # reticulate and rpy2 each corrupt some kinds of NA and some encodings, so a value travels as one
-# raw vector: a letter for its kind, a four-byte count, and then its contents.
+# raw vector: a letter for its kind and a count, four bytes each, and then its contents.
 
 # Marks a vector of length one that Python should see as a number or a string, not an array.
 one <- function(x) {
@@ -9,7 +9,9 @@ one <- function(x) {
 }
 
 pack <- function(x) {
-  node <- function(kind, count, ...) c(charToRaw(kind), writeBin(as.integer(count), raw()), ...)
+  node <- function(kind, count, ...) {
+    c(writeBin(as.integer(c(utf8ToInt(kind), count)), raw()), ...)
+  }
   each <- function(items) unlist(lapply(items, pack), use.names = FALSE)
   if (is.null(x)) {
     node("0", 0)
@@ -39,31 +41,30 @@ unpack <- function(bytes) {
 }
 
 read_value <- function(stream) {
-  kind <- rawToChar(readBin(stream, "raw"))
-  count <- readBin(stream, "integer")
-  items <- function() lapply(seq_len(count), function(i) read_value(stream))
-  numbers <- function() {
-    values <- readBin(stream, "double", count)
-    replace(values, is.na(values), NA)
-  }
-  switch(kind,
+  header <- readBin(stream, "integer", 2L)
+  count <- header[[2]]
+  switch(intToUtf8(header[[1]]),
+    d = read_numbers(stream, count),
+    i = as.integer(read_numbers(stream, count)),
+    l = as.logical(read_numbers(stream, count)),
+    c = read_text(stream, count),
     "0" = NULL,
     "1" = read_value(stream),
-    L = items(),
-    N = {
-      names <- read_value(stream)
-      `names<-`(items(), names)
-    },
-    F = {
-      names <- read_value(stream)
-      list2DF(`names<-`(items(), names))
-    },
-    A = do.call(function(dim, values) array(values, dim), items()),
-    d = numbers(),
-    i = as.integer(numbers()),
-    l = as.logical(numbers()),
-    c = read_text(stream, count)
+    L = read_items(stream, count),
+    N = read_items(stream, count, names = read_value(stream)),
+    F = list2DF(read_items(stream, count, names = read_value(stream))),
+    A = do.call(array, read_items(stream, count, names = c("dim", "data")))
   )
+}
+
+read_items <- function(stream, count, names = NULL) {
+  force(names) # they come first in the stream
+  `names<-`(lapply(seq_len(count), function(i) read_value(stream)), names)
+}
+
+read_numbers <- function(stream, count) {
+  numbers <- readBin(stream, "double", count)
+  if (anyNA(numbers)) replace(numbers, is.na(numbers), NA) else numbers
 }
 
 read_text <- function(stream, count) {

@@ -29,8 +29,7 @@ A result is a list of plain data frames and values, named as in Python. It survi
   \item{row.names, optional, ...}{Unused.}
 }
 \details{
-Printed text, figures and reports show the analysis as it was run; editing the data frames does
-not change them.
+Figures and reports are made from the result's data frames, so edit only copies of those.
 }
 \value{
 \code{summary} gives the main tables and the verdict. \code{tidy} gives the same data frame as

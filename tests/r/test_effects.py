@@ -65,6 +65,11 @@ def test_moderators_are_noted(r):
     assert effects.fit is None and "moderators (dose)" in effects.notes[0]
 
 
+def test_a_measure_that_needs_counts_is_refused_without_them(r):
+    with pytest.raises(mt.InputError, match="are MDs, and it has no counts"):
+        load_effects(r(f'escalc("MD", {MEANS})'), measure="OR")
+
+
 def test_correlated_estimates_are_refused(r):
     with pytest.raises(mt.InputError, match="multilevel"):
         load_effects(r("rma.mv(yi, vi, random=~1|district/school, data=dat.konstantopoulos2011)"))

@@ -64,13 +64,17 @@ def test_python_r_and_the_shell_give_the_same_numbers(rscript, tmp_path):
         f"""tip <- readRDS(args[1]); text <- capture.output(tip, summary(tip))
         stopifnot(any(grepl("Your fit", text)), !isNamespaceLoaded("reticulate"))
         {SEPARATE}; png(args[2]); plot(tip); invisible(dev.off())
-        cat(jsonlite::toJSON(tip[c("original", "curve", "ranges")], digits = I(17), na = "null"))""",
+        save_result(tip, args[3]); tables <- tip[c("original", "curve", "ranges")]
+        cat(jsonlite::toJSON(tables, digits = I(17), na = "null"))""",
         saved,
         figure,
+        tmp_path / "tip.json",
     )
+    back = json.loads((tmp_path / "tip.json").read_text())
     from_python = json.loads(mt.tipping_point(mt.example("mers"), seed=7).to_json())
     for name, rows in json.loads(again.stdout).items():
-        assert rows == from_python[name] == from_shell[name]
+        assert rows == from_python[name] == from_shell[name] == back[name]
+    assert back["column_types"] == from_python["column_types"]
     assert figure.stat().st_size > 10_000
 
 

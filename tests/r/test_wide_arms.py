@@ -99,6 +99,12 @@ def test_honours_subset_and_exclude(r, code):
     assert_raw(mt.read_arms(r(code)), without=[1, 3, 6] if "include" in code else [1, 3])
 
 
+@pytest.mark.parametrize("more", ["", ", studlab=study, keepdata=FALSE"])
+def test_labels_follow_a_subset_that_reorders(r, more):
+    table = mt.read_arms(r(f"metabin(tpos, nt, cpos, nc, data=trials, subset=c(5, 1, 3){more})"))
+    pd.testing.assert_frame_equal(table, mt.read_arms(RAW.loc[[4, 0, 2]]))
+
+
 def test_reads_an_rds_file(r, tmp_path):
     path = tmp_path / "a fit é.RDS"
     r("saveRDS")(r("rma(yi, vi, data=es())"), str(path))
