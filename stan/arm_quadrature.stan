@@ -2,7 +2,8 @@
 // The arm-based model for two treatments, evaluated at given points for importance sampling.
 // Points come in blocks that share a value of rho. For each block it prints, a line each:
 //   with want_studies:   every study's log likelihood at each point, in fixed point;
-//   always:              a whole number, then the log importance weights less it, in fixed point;
+//   always:              a whole number, then the log posterior density less it, in fixed point;
+//                        with want_moments, that density is divided by the proposal's;
 //   with want_measures:  each arm's marginal log odds, mu_t - mu_c and the log odds ratio in a
 //                        new study, in fixed point;
 //   with want_moments:   the weighted sums behind the DIC, seven a study (see study_integral).
@@ -17,7 +18,6 @@ functions {
   /** A column for each of the measures listed above. */
   matrix two_arm_measures(array[] vector mu, vector sd_c, vector sd_t, real rho,
                           array[] vector normal, int link, int approximate) {
-    // The first coordinate alone sets the new study's contrast, which suits the lattice.
     vector[rows(sd_c)] tau = sqrt(square(sd_t - sd_c) + 2 * (1 - rho) * sd_c .* sd_t);
     vector[rows(sd_c)] contrast = mu[2] - mu[1] + tau .* normal[1];
     vector[rows(sd_c)] control = mu[1] + sd_c ./ tau .* ((rho * sd_t - sd_c) .* normal[1]
@@ -26,6 +26,15 @@ functions {
                                  marginal_log_odds(mu[2], sd_t, link, approximate)),
                       append_col(mu[2] - mu[1], link_log_odds(control + contrast, link)
                                                 - link_log_odds(control, link)));
+  }
+
+  /** Block g of `units`, as `count` vectors of B points. */
+  array[] vector block_rows(array[] int units, int g, int count, int B, real unit) {
+    array[count] vector[B] values;
+    for (k in 1 : count) {
+      values[k] = unit * to_vector(segment(units, ((g - 1) * count + k - 1) * B + 1, B));
+    }
+    return values;
   }
 
   /** x in units of 0.00001, as integers print several times faster. NaN becomes the least. */
@@ -63,36 +72,48 @@ data {
   int<lower=1> blocks;
   int<lower=1> B; // points in a block
   vector<lower=-1, upper=1>[blocks] rho;
-  array[blocks, sds] vector[B] sd;
-  array[blocks, 2] vector[B] standard_mean;
-  array[blocks] vector[B] log_proposal;
-  array[want_measures ? blocks : 0, 2] vector[B] new_study; // standard normal
+  // Reading digits takes longer than computing with them, so points come as short integers.
+  array[blocks * sds * B] int sd_units; // of 1e-6, by block, then SD
+  array[want_survey ? 0 : blocks * 2 * B] int mean_units; // of 1e-4; standardised
+  array[want_moments ? blocks * B : 0] int log_q_units; // of 1e-4; the proposal's log density
 
   // Each study is integrated by one of the lattice rules, from shift (start + i stride) % P.
   int<lower=1> rules;
   array[rules] int<lower=1> nodes;
   array[studies] int<lower=1, upper=rules> rule_of;
   int<lower=B> P;
-  array[2] vector[P] shifts;
   array[blocks] int<lower=0> start;
   array[blocks] int<lower=0> stride;
 }
 transformed data {
+  // The shifts are a shuffled lattice, so that their errors cancel over the whole pool.
+  array[2] vector[P + B] shifts;
+  array[2] vector[P + B] normals;
+  {
+    array[P] int order = sort_indices_asc(uniform_rng(zeros_vector(P), 1));
+    array[2] real origin = uniform_rng([0.001, 0.001], 0.999);
+    for (p in 1 : P + B) {
+      int index = order[(p - 1) % P + 1];
+      shifts[1, p] = (index - 1 + origin[1]) / P;
+      shifts[2, p] = (index * 275 % P + origin[2]) / P;
+    }
+    normals = inv_Phi(shifts);
+  }
   array[rules + 1] int first_node = cumulative_sum(append_array({1}, nodes));
   array[sum(nodes), 3] vector[P + B] node;
   for (r in 1 : rules) {
-    node[first_node[r] : first_node[r + 1] - 1]
-      = lattice_rule(nodes[r], {append_row(shifts[1], shifts[1, : B]),
-                                append_row(shifts[2], shifts[2, : B])});
+    node[first_node[r] : first_node[r + 1] - 1] = lattice_rule(nodes[r], shifts);
   }
 
   for (g in 1 : blocks) {
-    array[3] vector[B] factor = between_study_factor(sd[g, 1], sd[g, sds], rho[g]);
+    array[sds] vector[B] sd = block_rows(sd_units, g, sds, B, 1e-6);
+    array[3] vector[B] factor = between_study_factor(sd[1], sd[sds], rho[g]);
     array[5] vector[B] rough = least_squares_means(factor, events, n, bounded, link,
                                                    mean_prior_mean, mean_prior_sd);
-    vector[B] log_weight = -log_proposal[g];
+    vector[B] log_weight = want_moments ? -block_rows(log_q_units, g, 1, B, 1e-4)[1]
+                           : zeros_vector(B);
     for (k in 1 : sds) {
-      log_weight -= 0.5 * sd_prior_precision * square(sd[g, k]);
+      log_weight -= 0.5 * sd_prior_precision * square(sd[k]);
     }
     if (want_survey) {
       array[6] vector[B] best = newton_means(rough, factor, events, n, link, mean_prior_mean,
@@ -109,9 +130,9 @@ transformed data {
       continue;
     }
 
-    array[2] vector[B] mu
-      = {rough[1] + rough[3] .* standard_mean[g, 1],
-         rough[2] + rough[4] .* standard_mean[g, 1] + rough[5] .* standard_mean[g, 2]};
+    array[2] vector[B] e = block_rows(mean_units, g, 2, B, 1e-4);
+    array[2] vector[B] mu = {rough[1] + rough[3] .* e[1],
+                             rough[2] + rough[4] .* e[1] + rough[5] .* e[2]};
     log_weight += log(rough[3] .* rough[5]);
     for (k in 1 : 2) {
       log_weight -= 0.5 * square((mu[k] - mean_prior_mean) / mean_prior_sd);
@@ -144,8 +165,9 @@ transformed data {
     }
     print_weights(log_weight);
     if (want_measures) {
-      print(fixed_point(to_vector(two_arm_measures(mu, sd[g, 1], sd[g, sds], rho[g], new_study[g],
-                                                   link, approximate_risks))));
+      print(fixed_point(to_vector(two_arm_measures(mu, sd[1], sd[sds], rho[g],
+                                                   normals[ : , start[g] + 1 : start[g] + B], link,
+                                                   approximate_risks))));
     }
     if (want_moments) {
       print(exp(log_weight - trunc(max(log_weight)))' * means);

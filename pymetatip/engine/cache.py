@@ -1,5 +1,6 @@
 """Compiles each Stan program once, into the user's cache."""
 
+import functools
 import hashlib
 import json
 import os
@@ -66,6 +67,7 @@ def executable(program: Program) -> Path:
     return target
 
 
+@functools.cache
 def _source(program: Program) -> str:
     path = program if isinstance(program, Path) else _STAN / f"{program}.stan"
     return _with_includes(path.read_text(encoding="utf-8"))

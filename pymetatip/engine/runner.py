@@ -12,6 +12,7 @@ import cmdstanpy
 import joblib
 import numpy as np
 import orjson
+import threadpoolctl
 
 from ..errors import EngineError
 from .cache import Program, executable
@@ -39,7 +40,10 @@ class _Model(cmdstanpy.CmdStanModel):
 
 def cores() -> int:
     """How many Stan processes may run at once."""
-    return _core_limit.get() or joblib.cpu_count()
+    return _core_limit.get() or _all_cores()
+
+
+_all_cores = functools.cache(joblib.cpu_count)
 
 
 @contextmanager
@@ -52,12 +56,31 @@ def limit_cores(count: int | None) -> Iterator[None]:
         _core_limit.reset(token)
 
 
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """For NumPy work between Stan runs: idle BLAS threads spin, and would take Stan's cores."""
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        yield
+
+
+_thread_pools = functools.cache(threadpoolctl.ThreadpoolController)
+
+
 def in_parallel(function: Callable[[Job], Answer], jobs: Sequence[Job]) -> list[Answer]:
-    """Map `function`, which mostly waits for one Stan process, over `jobs` on all cores."""
+    """Map `function`, which mostly waits for one Stan process, over `jobs` on all cores.
+
+    With fewer jobs than cores, each job may use its share of them.
+    """
     if len(jobs) < 2 or cores() == 1:
         return [function(job) for job in jobs]
     pool = ThreadPoolExecutor(cores())
-    futures = [pool.submit(function, job) for job in jobs]
+    share = max(1, cores() // len(jobs))
+
+    def limited(job: Job) -> Answer:
+        with limit_cores(share):
+            return function(job)
+
+    futures = [pool.submit(limited, job) for job in jobs]
     try:
         return [future.result() for future in futures]
     except KeyboardInterrupt:

@@ -1,6 +1,7 @@
 """The behaviour that every result shares."""
 
 import dataclasses
+import functools
 import importlib.metadata
 import platform
 from abc import ABC, abstractmethod
@@ -20,10 +21,13 @@ Drawing = Callable[[Any, "Figure"], None]
 """Sizes an empty figure and draws a result on it."""
 
 
+_version = functools.cache(importlib.metadata.version)
+
+
 def installed_versions(*packages: str, **others: str) -> dict[str, str]:
     """The versions that a result records: ours, Python's, those of `packages`, and `others`."""
     names = ("pymetatip", "numpy", *packages)
-    found = {name: importlib.metadata.version(name) for name in names}
+    found = {name: _version(name) for name in names}
     return found | {"python": platform.python_version()} | others
 
 

@@ -132,7 +132,7 @@ class ReviewResult(Result):
 
     def citations(self) -> list[str]:
         """What a paper that uses this result should cite."""
-        return [manuscript._HAN]
+        return [manuscript.HAN]
 
     def save_table(self, path: PathLike) -> None:
         """Write the summary as CSV or Excel, by the ending of `path`."""

@@ -9,6 +9,7 @@ import pandas as pd
 
 from .. import checks
 from ..data.tables import Arms
+from ..engine.runner import one_blas_thread
 from ..errors import InputError
 from . import arm_notes, frames
 from .arm_model import LINKS, ArmModel, ArmProblem
@@ -79,6 +80,7 @@ class ArmSettings:
         return NutsModel(problem, equal_sds)
 
 
+@one_blas_thread()
 def analyse_arms(arms: Arms, settings: ArmSettings) -> TippingResult:
     """Choose the SD structure, sweep rho, and say what tips."""
     problem = settings.problem(arms)

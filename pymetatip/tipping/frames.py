@@ -40,17 +40,18 @@ def layouts(parameter: str, keys: Sequence[str]) -> dict[str, dict[str, Any]]:
 
 
 def framed(rows: Any, layout: dict[str, Any]) -> pd.DataFrame:
-    """A frame with the layout's columns and types, whether or not it has rows."""
-    table = pd.DataFrame(rows).reindex(columns=list(layout))
+    """A frame with the layout's columns and types, from a list of rows or a dict of columns."""
+    if not isinstance(rows, dict):
+        rows = {name: [row.get(name) for row in rows] for name in layout}
 
-    def typed(column: pd.Series, kind: Any) -> pd.Series:
-        if not column.isna().any():
-            return column.astype(kind)
+    def typed(cells: Any, kind: Any) -> Any:
         if kind is str:
-            return pd.Series([None if pd.isna(cell) else cell for cell in column])
-        return column.astype("boolean" if kind is bool else kind)
+            return np.array(cells, dtype=object) if len(cells) else pd.array([], dtype=str)
+        if kind is bool and isinstance(cells, list) and None in cells:
+            return pd.array(cells, dtype="boolean")
+        return np.array(cells, dtype=kind)
 
-    return pd.DataFrame({name: typed(table[name], kind) for name, kind in layout.items()})
+    return pd.DataFrame({name: typed(rows.get(name, []), kind) for name, kind in layout.items()})
 
 
 def tabulate(sweep: Sweep, thresholds: Sequence[float]) -> dict[str, pd.DataFrame]:

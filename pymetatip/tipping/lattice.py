@@ -3,8 +3,7 @@
 import numpy as np
 
 # Found one component at a time, by the weighted P2 criterion over 2^7 to 2^14 points.
-_GENERATOR = np.array([1, 3535, 693, 1241, 3049, 5175])
-DIMENSIONS = len(_GENERATOR)
+_GENERATOR = np.array([1, 3535, 693, 1241, 3049])
 
 
 def points(shifts: np.ndarray, done: int, total: int) -> np.ndarray:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..engine.runner import compute_printed
-from . import lattice
 from .arm_model import ArmProblem
 
 BLOCK = 128
@@ -25,7 +24,6 @@ class Points:
     sd: np.ndarray
     standard_mean: np.ndarray
     log_proposal: np.ndarray
-    new_study: np.ndarray | None
     offsets: np.ndarray
     """(2, block): random numbers that choose each study's quadrature nodes."""
 
@@ -38,7 +36,7 @@ class Evaluation:
     measures: np.ndarray
     """(4, point): the control's and treated log odds, the contrast, and a new study's log OR."""
     moments: np.ndarray
-    """(block, study, 7): each block's weighted means, for the DIC."""
+    """(study, 7, block): each block's weighted means, for the DIC."""
     by_study: np.ndarray
     """(study, point): log likelihoods."""
     survey: np.ndarray
@@ -54,10 +52,8 @@ class Likelihood:
     """The two-arm program, with a problem's data."""
 
     def __init__(self, problem: ArmProblem, sds: int) -> None:
-        rng = np.random.default_rng(problem.seed)
+        self._seed = problem.seed
         nodes, rule_of = np.unique(_nodes(problem.events, problem.n), return_inverse=True)
-        # The shifts are themselves a lattice, so that their errors cancel over the whole pool.
-        shifts = lattice.points(rng.random((1, 2)), 0, _SHIFTS)[:, 0, rng.permutation(_SHIFTS)]
         self._data = problem.stan_data() | {
             "events": problem.events,
             "n": problem.n,
@@ -66,41 +62,42 @@ class Likelihood:
             "nodes": nodes,
             "rule_of": rule_of + 1,
             "P": _SHIFTS,
-            "shifts": shifts,
             "B": BLOCK,
         }
 
     def evaluate(self, batches: Sequence[Points], wants: frozenset[str]) -> list[Evaluation]:
         """One Stan run. `wants` holds "survey", or any of "measures", "moments" and "studies"."""
 
-        def blocked(name: str) -> np.ndarray:
-            joined = np.concatenate([getattr(batch, name) for batch in batches], axis=-1)
-            return np.moveaxis(joined.reshape(*joined.shape[:-1], -1, BLOCK), -2, 0)
+        def units(name: str, unit: float, wanted: bool = True) -> np.ndarray:
+            if not wanted:
+                return np.empty(0, dtype=int)
+            joined = np.concatenate([np.atleast_2d(getattr(batch, name)) for batch in batches], 1)
+            blocked = joined.reshape(len(joined), -1, BLOCK).swapaxes(0, 1)
+            return np.rint(blocked / unit).clip(-2e9, 2e9).astype(int).ravel()
 
         counts = [batch.offsets.shape[1] for batch in batches]
         start, stride = np.concatenate([batch.offsets for batch in batches], axis=1)
-        lines = compute_printed(
-            "arm_quadrature",
-            self._data
-            | {f"want_{name}": name in wants for name in _OUTPUTS}
-            | {name: blocked(name) for name in ("sd", "standard_mean", "log_proposal")}
-            | {
-                "blocks": sum(counts),
-                "rho": np.repeat([batch.rho for batch in batches], counts),
-                "new_study": blocked("new_study") if "measures" in wants else [],
-                "start": start,
-                "stride": stride | 1,
-            },
-        )
+        data = {
+            **self._data,
+            **{f"want_{name}": name in wants for name in _OUTPUTS},
+            "blocks": sum(counts),
+            "rho": np.repeat([batch.rho for batch in batches], counts),
+            "sd_units": np.maximum(units("sd", 1e-6), 1),
+            "mean_units": units("standard_mean", 1e-4, "survey" not in wants),
+            "log_q_units": units("log_proposal", 1e-4, "moments" in wants),
+            "start": start,
+            "stride": stride | 1,
+        }
+        lines = compute_printed("arm_quadrature", data, self._seed)
         names = [name for name in _OUTPUTS if name in wants | {"weights"}]
         edges = np.cumsum([0, *counts]) * len(names)
         return [
-            _read({n: np.array(lines[a + i : b : len(names)]) for i, n in enumerate(names)})
-            for a, b in zip(edges[:-1], edges[1:], strict=True)
+            _read({n: np.array(lines[a + i : b : len(names)]) for i, n in enumerate(names)}, batch)
+            for batch, a, b in zip(batches, edges[:-1], edges[1:], strict=True)
         ]
 
 
-def _read(lines: dict[str, np.ndarray]) -> Evaluation:
+def _read(lines: dict[str, np.ndarray], points: Points) -> Evaluation:
     whole, fraction = lines["weights"][:, :1], lines["weights"][:, 1:] * _UNIT
     blocks = len(whole)
 
@@ -112,9 +109,9 @@ def _read(lines: dict[str, np.ndarray]) -> Evaluation:
     sums = lines.get("moments", np.empty((blocks, 0)))
     means = sums / np.exp(fraction).sum(axis=1, keepdims=True)
     return Evaluation(
-        (whole + fraction).ravel(),
+        (whole + fraction).ravel() - (0 if "moments" in lines else points.log_proposal),
         by_point("measures"),
-        means.reshape(blocks, sums.shape[1] // 7, 7),
+        means.T.reshape(-1, 7, blocks),
         by_point("studies"),
         by_point("survey"),
     )

@@ -8,7 +8,7 @@ from .selection import DIC_THRESHOLD
 if TYPE_CHECKING:
     from .result import TippingResult
 
-_HAN = "Han et al. BMC Medical Research Methodology 2024. doi:10.1186/s12874-024-02263-w"
+HAN = "Han et al. BMC Medical Research Methodology 2024. doi:10.1186/s12874-024-02263-w"
 _JACKSON = "Jackson et al. Statistical Methods in Medical Research 2017 (borrowing of strength)."
 _FITTED_BY = {
     "reml": "restricted maximum likelihood",
@@ -61,7 +61,7 @@ def results(result: "TippingResult") -> str:
 
 def citations(result: "TippingResult") -> list[str]:
     """The papers behind the methods."""
-    return [_HAN, *[_JACKSON] * (result.settings["model"] == "multivariate")]
+    return [HAN, *[_JACKSON] * (result.settings["model"] == "multivariate")]
 
 
 def _model(result: "TippingResult") -> str:

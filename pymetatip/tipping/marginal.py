@@ -10,6 +10,8 @@ from . import curves
 from .parameter import Parameter
 from .posterior import SCORE_STEP, SCORES, Posterior, probabilities
 
+TAIL_STEP = 0.8
+"""The spacing of the anchors beyond the search."""
 _CELLS = 600
 _MIXTURE_NODES = 48
 
@@ -76,12 +78,15 @@ def missing_anchors(
     error = curves.interpolation_error(anchors, log_evidence)
     # A gap could hold this much more mass than it seems to.
     hidden = np.diff(below) * np.expm1(np.minimum(error, 50))
-    wanted = list(curves.midpoints(anchors)[hidden > 0.002])
+    gaps = np.flatnonzero(hidden > 0.002)
+    wanted = [p for gap in gaps for p in parameter.split(anchors[gap], anchors[gap + 1], 0.02)]
     for end, inner, beyond in ((0, 1, below[0]), (-1, -2, 1 - below[-1])):
         # Curves are held level past the last anchor, which does no harm where they are level.
         slope = min(abs(log_evidence[end, 0] - log_evidence[inner, 0]), 1)
-        if beyond * max(slope, 0.05) > 0.0005 and abs(anchors[end]) < 8.5:
-            wanted.append(anchors[end] + np.sign(anchors[end]) * 0.8)
+        harm = beyond * max(slope, 0.05)
+        if abs(anchors[end]) < 8:
+            steps = np.arange(1, 1 + (harm > 0.001) + (harm > 0.01))
+            wanted += list(anchors[end] + np.sign(anchors[end]) * TAIL_STEP * steps)
     return [float(position) for position in wanted]
 
 
@@ -90,22 +95,24 @@ def mixture(
 ) -> Posterior:
     """Average the anchors' quantile tables, (anchor, copy, measure, score), over `weighting`."""
     positions, weights = weighting.nodes()
-    components = np.sort(curves.interpolate(anchors, tables, positions), axis=-1)
-    # The mixture's quantiles lie between those of its components, so its distribution function
-    # is tabulated at a spread of theirs and inverted.
-    spread = components[:, 0, :, ::2].transpose(1, 0, 2).reshape(tables.shape[2], -1)
-    points = np.sort(spread, axis=1)[:, :: len(positions) // 8 + 1]
+    nodes = curves.interpolate(anchors, tables, positions)
     wanted = np.concatenate([ndtri(probabilities(level)), SCORES])
-    quantiles = np.empty((*tables.shape[1:3], len(wanted)))
-    for measure, x in enumerate(points):
-        cdf = np.einsum("cn,ncx->cx", weights, ndtr(_scores(components[:, :, measure], x)))
-        scores = ndtri(np.clip(cdf, 1e-12, 1 - 1e-12))
-        quantiles[:, measure] = [np.interp(wanted, row, x) for row in scores]
+    each = [_mixed(nodes[:, :, measure], weights, wanted) for measure in range(tables.shape[2])]
+    quantiles = np.stack(each, axis=1)
     return Posterior(quantiles[..., :3], quantiles[..., 3:])
 
 
-def _scores(tables: np.ndarray, x: np.ndarray) -> np.ndarray:
-    """The normal score of each x in each quantile table (..., score)."""
-    beyond = SCORES[-1] + 8 * SCORE_STEP
-    rows = [np.interp(x, row, SCORES, -beyond, beyond) for row in tables.reshape(-1, len(SCORES))]
-    return np.reshape(rows, (*tables.shape[:-1], len(x)))
+def _mixed(tables: np.ndarray, weights: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """One measure's quantiles at the `wanted` scores, (copy, score), from (node, copy, score)."""
+    estimates = np.sort(tables[:, 0], axis=-1)
+    # The mixture's distribution function is tabulated at a spread of its components' quantiles.
+    x = np.sort(estimates[:, ::2], axis=None)[:: len(tables) // 8 + 1]
+    scores = np.array([np.interp(x, row, SCORES, -9, 9) for row in estimates])
+    # A copy moves each quantile so little that its effect is linear.
+    spacing = np.maximum(np.gradient(estimates, axis=-1), 1e-12)[:, None]
+    moved = (tables - tables[:, :1]) / spacing * SCORE_STEP * np.exp(-(SCORES**2) / 2)
+    nearest = np.rint((scores - SCORES[0]) / SCORE_STEP).astype(int).clip(0, len(SCORES) - 1)
+    lost = moved.swapaxes(1, 2)[np.arange(len(tables))[:, None], nearest] / np.sqrt(2 * np.pi)
+    cdf = weights @ ndtr(scores) - np.tensordot(weights[0], lost, axes=1).T
+    rows = ndtri(np.maximum.accumulate(cdf, axis=1).clip(1e-12, 1 - 1e-12))
+    return np.array([np.interp(wanted, row, x) for row in rows])

@@ -107,11 +107,10 @@ class NutsModel(ArmModel):
             for position, effort in sorted(efforts.items(), key=lambda job: -job[1])
             if position not in self._runs or self._runs[position].effort < effort
         ]
-        chains_at_once = max(1, runner.cores() // max(len(jobs), 1))
-        runs = runner.in_parallel(lambda job: self._healthy_run(*job, chains_at_once), jobs)
+        runs = runner.in_parallel(lambda job: self._healthy_run(*job), jobs)
         self._runs |= {position: run for (position, _), run in zip(jobs, runs, strict=True)}
 
-    def _healthy_run(self, position: float, effort: int, chains_at_once: int) -> _Run:
+    def _healthy_run(self, position: float, effort: int) -> _Run:
         """Sample with ever smaller steps until the chains pass every check."""
         data = self._stan_data(position)
         key = 0 if position == FREE else round((position + 20) * 2**20)
@@ -122,7 +121,7 @@ class NutsModel(ArmModel):
                 data,
                 seed=int(np.random.default_rng([self.problem.seed, self.sds, key]).integers(2**31)),
                 chains=_CHAINS,
-                parallel_chains=min(chains_at_once, _CHAINS),
+                parallel_chains=min(runner.cores(), _CHAINS),
                 inits=0.5,
                 iter_warmup=250 if adapt_delta == _ADAPT_DELTAS[0] else 750,
                 iter_sampling=_DRAWS << effort,

@@ -47,6 +47,19 @@ class Parameter(ABC):
     def prior_cdf(self, position: np.ndarray) -> np.ndarray:
         """The prior's distribution function along the line, up to an added constant."""
 
+    def split(self, left: float, right: float, narrowest: float) -> list[float]:
+        """A new anchor for a gap, if it is wider than `narrowest` or holds a tabulated value.
+
+        Tabulated values are preferred: where the posterior jumps between modes no curve is smooth,
+        and splitting ends only when each of them there is an anchor.
+        """
+        tabulated = self.to_line(self.grid())
+        middle, width = (left + right) / 2, right - left
+        nearest = float(tabulated[abs(tabulated - middle).argmin()])
+        if width > narrowest and abs(nearest - middle) > width / 4:
+            return [middle]
+        return [nearest] if abs(nearest - middle) < width / 2 - 0.003 else []
+
 
 @dataclass(frozen=True, kw_only=True)
 class Correlation(Parameter):

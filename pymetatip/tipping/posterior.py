@@ -14,6 +14,8 @@ SCORE_STEP = 0.125
 SCORES = np.arange(-32, 33) * SCORE_STEP
 """The normal scores of the probabilities at which quantiles are tabulated."""
 LOWER, MEDIAN, UPPER = range(3)
+_WINDOW = np.linspace(-0.42, 0.42, 13)
+_PARABOLA = np.linalg.pinv(np.vander(_WINDOW, 3))[-1]  # a least-squares parabola's value at 0
 
 
 @dataclass(frozen=True)
@@ -46,23 +48,37 @@ def mc_error(values: np.ndarray) -> np.ndarray:
     return values[1:].std(axis=0, ddof=1) if len(values) > 1 else np.zeros_like(values[0])
 
 
-def weighted_quantiles(values: np.ndarray, weights: np.ndarray, at: np.ndarray) -> np.ndarray:
-    """The quantiles of each row of `values`, whose columns have the `weights`."""
-    order = np.argsort(values, axis=-1)
-    ordered_weights = weights[order]
-    below = (np.cumsum(ordered_weights, axis=-1) - ordered_weights / 2) / weights.sum()
-    return np.array(
-        [np.interp(at, cdf, row[o]) for cdf, row, o in zip(below, values, order, strict=True)]
-    )
+def summarise(
+    values: np.ndarray, weights: np.ndarray, level: float, order: np.ndarray | None = None
+) -> Posterior:
+    """The posterior of draws (measure, replicate, draw) with weights (replicate, draw).
 
-
-def summarise(values: np.ndarray, weights: np.ndarray, level: float) -> Posterior:
-    """The posterior of draws (measure, replicate, draw) with weights (replicate, draw)."""
-    at = np.concatenate([probabilities(level), ndtr(SCORES)])
-    pooled = weighted_quantiles(values.reshape(len(values), -1), weights.ravel(), at)
-    each = [weighted_quantiles(values[:, r], w, at) for r, w in enumerate(weights)]
-    quantiles = copies(pooled, np.array(each))
-    return Posterior(quantiles[..., :3], quantiles[..., 3:])
+    `order` sorts each measure's pooled draws, if that is known. A copy's quantile is the pooled one
+    at a probability that is off by as much as the replicate's distribution function (Woodruff).
+    """
+    replicates, pooled = len(weights), values.reshape(len(values), -1)
+    order = np.argsort(pooled, axis=1) if order is None else order
+    around = ndtri(probabilities(level))[:, None] + _WINDOW
+    at = ndtr(np.concatenate([around.ravel(), SCORES]))
+    rising = np.sort(at)
+    shares = weights.ravel() / weights.sum()
+    quantiles = np.empty((replicates + 1, len(values), len(at)))
+    for measure, index in enumerate(order):
+        share = shares[index]
+        cdf = np.cumsum(share) - share / 2
+        sizes = np.diff(np.searchsorted(cdf, rising), prepend=0, append=len(cdf))
+        cell = np.repeat(np.arange(len(sizes)) * replicates, sizes) + index // weights.shape[1]
+        below = np.bincount(cell, share, len(sizes) * replicates).reshape(-1, replicates).cumsum(0)
+        excess = replicates * (below[np.searchsorted(rising, at)] - at[:, None] * below[-1])
+        quantiles[:, measure] = np.interp(copies(at, -excess.T), cdf, pooled[measure, index])
+    near, table = np.split(quantiles, [around.size], axis=-1)
+    near = near.reshape(*near.shape[:2], *around.shape)
+    raw = near[..., len(_WINDOW) // 2]
+    # On a lattice, the errors of neighbouring quantiles are nearly independent, so a local parabola
+    # is more precise than any one. It may move the estimate only as far as noise explains, and
+    # leaves alone the median, which is precise enough and can sit on a corner.
+    limit = mc_error(raw) * [2, 0, 2]
+    return Posterior(raw + np.clip(near @ _PARABOLA - raw, -limit, limit), table)
 
 
 def band_probabilities(level: float) -> np.ndarray:

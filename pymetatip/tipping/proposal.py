@@ -9,8 +9,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .posterior import weighted_quantiles
-
 _KNOT_LOGITS = np.array([-5.0, -3.5, -2.2, -1.0, 0.0, 1.0, 2.2, 3.5, 5.0])
 # Where the proposal puts the target's knots: nearer the middle, to oversample the tails, which
 # is where an interval's ends are.
@@ -48,7 +46,9 @@ class Proposal:
             log_spread = _regression(linear, abs(residual) / typical - 1, weights, 6 * ridge)
             log_spread[0] += np.log(typical)
             residual /= np.exp(log_spread @ linear)
-            shape = weighted_quantiles(residual[None], weights, 1 / (1 + np.exp(-_KNOT_LOGITS)))[0]
+            order = np.argsort(residual)
+            cdf = np.cumsum(weights[order]) - weights[order] / 2
+            shape = np.interp(1 / (1 + np.exp(-_KNOT_LOGITS)), cdf, residual[order])
             coordinates.append(_Coordinate(centre, log_spread, _guarded(shape)))
             if j < len(x) - 1:
                 features.append(_bounded(residual))
@@ -120,7 +120,9 @@ def _tempered(log_weights: np.ndarray) -> np.ndarray:
     return weights / weights.sum()
 
 
-def _piecewise(x: np.ndarray, knots: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _piecewise(
+    x: np.ndarray, knots: np.ndarray, values: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """A broken line that runs on past its ends, and its slope."""
     piece = np.searchsorted(knots[1:-1], x)
     slope = (np.diff(values) / np.diff(knots))[piece]
@@ -145,7 +147,7 @@ def _regression(terms: np.ndarray, y: np.ndarray, weights: np.ndarray, ridge: fl
 def _guarded(shape: np.ndarray) -> np.ndarray:
     """No piece far narrower than the rest, as the outer ones rest on few points."""
     widths = np.diff(shape)
-    widths = np.maximum(widths, 0.3 * np.median(widths) + 1e-6)
+    widths = np.maximum(widths, 0.3 * np.sort(widths)[len(widths) // 2] + 1e-6)
     for outer, inner in ((1, 2), (0, 1), (-2, -3), (-1, -2)):
         widths[outer] = max(widths[outer], 0.7 * widths[inner])
     knots = np.append(0, np.cumsum(widths))

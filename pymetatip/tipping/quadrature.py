@@ -21,7 +21,7 @@ _POINTS_A_RUN = 2**16
 class QuadratureModel(ArmModel):
     """The arm-based model, by importance sampling of its three or four parameters."""
 
-    tolerance = 0.5
+    tolerance = 0.48
     most_effort = 7
 
     def __init__(self, problem: ArmProblem, equal_sds: bool, by_study: bool = False) -> None:
@@ -30,20 +30,21 @@ class QuadratureModel(ArmModel):
         self._likelihood = Likelihood(problem, self.sds)
         self._wants = frozenset({"measures", "studies"} if by_study else {"measures"})
         self._samplers: dict[float, AnchorSampler] = {}
+        self._fit_efforts: Efforts = {}
         self._summaries: dict[tuple[float, int], Posterior] = {}
         tail = probabilities(self.level)[0]
         doublings = np.log2(50 / tail**0.85 / (REPLICATES * BLOCK))
         self.usual_effort = int(np.clip(np.ceil(doublings), 2, self.most_effort))
 
     def first_efforts(self) -> Efforts:
-        known, anchors = self._efforts(), self.problem.rho.anchors()
-        inside = anchors + [a for a in known if anchors[0] < a < anchors[-1]]
-        return known | {a: max(self.usual_effort, known.get(a, 0)) for a in inside}
+        anchors = self.problem.rho.anchors()
+        known = [*self._fit_efforts, *anchors]
+        return {a: self.usual_effort * (anchors[0] <= a <= anchors[-1]) for a in known}
 
     def draws(self, efforts: Efforts) -> dict[float, Draws]:
         """The weighted points at each anchor."""
         self._extend(efforts, self._wants)
-        return {position: self._samplers[position].draws() for position in efforts}
+        return {position: self._samplers[position].draws for position in efforts}
 
     def posteriors(self, efforts: Efforts) -> dict[float, Posterior]:
         new = {p: effort for p, effort in efforts.items() if (p, effort) not in self._summaries}
@@ -58,18 +59,21 @@ class QuadratureModel(ArmModel):
         return self.measure_values(found[:2], draws.x[: self.sds], found[2:3], found[3:])
 
     def fit(self, error: float) -> Fit:
-        efforts = dict.fromkeys(self.problem.rho.anchors(), 0) | self._efforts()
+        efforts, start = self._fit_efforts, self.problem.rho.anchors()
+        if not efforts:
+            # Nearly all real data leave rho some mass above 0.99.
+            efforts |= dict.fromkeys([*start, start[-1] + marginal.TAIL_STEP], 0)
         while True:
-            self._extend(efforts, self._wants | {"moments"})
+            self._extend(efforts, frozenset({"moments"}))
             anchors = sorted(efforts)
-            samplers = [self._samplers[anchor] for anchor in anchors]
-            evidence = np.array([_log_evidence(s.draws().log_weight) for s in samplers])
+            drawn = [self._samplers[anchor].draws for anchor in anchors]
+            evidence = np.array([_log_evidence(draws.log_weight) for draws in drawn])
             if missing := marginal.missing_anchors(self.parameter, anchors, evidence):
                 efforts |= dict.fromkeys(missing, 0)
                 continue
             weighting = marginal.ParameterPosterior.from_evidence(self.parameter, anchors, evidence)
             weights = weighting.anchor_weights(anchors)
-            fit = _fit(self.problem.n, np.array([_moments(s) for s in samplers]), weights)
+            fit = _fit(self.problem.n, np.array([_moments(draws) for draws in drawn]), weights)
             heavy = np.array(anchors)[weights[0] > weights[0].max() / 5].tolist()
             more = {a: efforts[a] + 1 for a in heavy if efforts[a] < self.most_effort}
             if mc_error(fit.dic) <= error or not more:
@@ -85,16 +89,13 @@ class QuadratureModel(ArmModel):
             }
         )
 
-    def _efforts(self) -> Efforts:
-        return {position: sampler.effort for position, sampler in self._samplers.items()}
-
     def _extend(self, efforts: Efforts, wants: frozenset[str]) -> None:
         for position in efforts.keys() - self._samplers.keys():
             self._samplers[position] = AnchorSampler(self.problem, self.sds, position)
         work = [
             self._samplers[position].extend(effort, wants)
-            for position, effort in sorted(efforts.items())
-            if effort > self._samplers[position].effort
+            for position, effort in sorted(efforts.items(), key=lambda item: item[::-1])
+            if not self._samplers[position].has(effort, wants)
         ]
         shares = min(runner.cores(), len(work))
         runner.in_parallel(self._finish, [work[i::shares] for i in range(shares)])
@@ -107,7 +108,7 @@ class QuadratureModel(ArmModel):
             for steps, (_, wants) in waiting.items():
                 groups[wants].append(steps)
             # Surveys and pilots go first, so that the final runs gather.
-            wants = min(groups, key=lambda wants: ("measures" in wants, not wants))
+            wants = min(groups, key=lambda wants: ("measures" in wants, "survey" not in wants))
             sizes = np.cumsum([waiting[steps][0].log_proposal.size for steps in groups[wants]])
             group = groups[wants][: max(1, np.searchsorted(sizes, _POINTS_A_RUN, side="right"))]
             found = self._likelihood.evaluate([waiting.pop(steps)[0] for steps in group], wants)
@@ -131,13 +132,11 @@ def _log_evidence(log_weight: np.ndarray) -> np.ndarray:
     return copies(largest + np.log(each.mean()), each / each.mean())
 
 
-def _moments(sampler: AnchorSampler) -> np.ndarray:
+def _moments(draws: Draws) -> np.ndarray:
     """(copy, study, 7): posterior means at one anchor."""
-    log_weight, means = (
-        np.concatenate(parts, axis=1) for parts in zip(*sampler.moments, strict=True)
-    )
-    weights = np.exp(np.maximum(log_weight - log_weight.max(), -600))
-    sums = np.einsum("rb,rbsm->rsm", weights, means)
+    each = np.exp(np.maximum(draws.log_weight - draws.log_weight.max(), -600))
+    weights = each.reshape(REPLICATES, -1, BLOCK).sum(axis=-1)
+    sums = np.einsum("rb,smrb->rsm", weights, draws.moments)
     return copies(sums.sum(axis=0) / weights.sum(), sums / weights.sum(axis=1)[:, None, None])
 
 

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from operator import methodcaller
 
 import numpy as np
 
+from ..engine import runner
 from .arm_model import ArmModel, Fit
 from .posterior import mc_error
 
@@ -29,7 +31,8 @@ def choose(build: Callable[[bool], ArmModel], sd: str) -> Choice:
     names = ["equal", "unequal"] if sd == "auto" else [sd]
     models = {name: build(name == "equal") for name in names}
     for target in (_DIC_ERROR, _DIC_ERROR / 3, _DIC_ERROR / 6):
-        fits = {name: model.fit(target) for name, model in models.items()}
+        found = runner.in_parallel(methodcaller("fit", target), list(models.values()))
+        fits = dict(zip(names, found, strict=True))
         if sd != "auto":
             return Choice(models, fits, sd)
         excess = fits["equal"].dic[0] - fits["unequal"].dic[0] - DIC_THRESHOLD

@@ -11,8 +11,9 @@ import numpy as np
 from scipy.special import ndtri
 
 from . import lattice
+from .arm_model import ArmProblem
 from .likelihood import Evaluation
-from .proposal import Proposal
+from .proposal import Mixture, Proposal, efficiency
 
 _LOWEST, _HIGHEST = -3.6, 3.0
 _CELLS = {1: 128, 2: 16}  # along each SD
@@ -20,7 +21,7 @@ _MOST_MODES = 3
 _SYNTHETIC_POINTS = 512
 
 
-def grid(sds: int) -> np.ndarray:
+def survey_grid(sds: int) -> np.ndarray:
     """The points to survey, (SD, point), on the SDs' working scale."""
     return _LOWEST + _step(sds) * _cells(sds)
 
@@ -33,38 +34,67 @@ class Survey:
     found: Evaluation
     basin: np.ndarray
     modes: list[int]
+    open_side: np.ndarray
+    """For each mean, the side on which only its prior bounds it: -1, 1, or 0 for neither."""
 
     @classmethod
-    def of(cls, found: Evaluation, sds: int, studies: int) -> "Survey":
+    def of(cls, found: Evaluation, sds: int, problem: ArmProblem) -> "Survey":
         """Keep the modes that could matter; the map's error grows with the number of studies."""
         height, near = found.log_weight, _neighbours(sds)
         basin = near[np.arange(len(near)), height[near].argmax(axis=1)]
         while (basin[basin] != basin).any():
             basin = basin[basin]
         peaks = sorted(set(basin.tolist()), key=lambda peak: -height[peak])[:_MOST_MODES]
-        kept = [peak for peak in peaks if height[peak] > height.max() - 9 - studies / 5]
-        return cls(sds, found, basin, sorted(kept))
+        kept = [peak for peak in peaks if height[peak] > height.max() - 9 - len(problem.n) / 5]
+        open_side = np.where(problem.events.any(axis=0), 1, -1) * ~problem.bounded
+        return cls(sds, found, basin, sorted(kept), open_side)
 
-    def belongs(self, mode: int, x: np.ndarray) -> np.ndarray:
-        """Whether each point is `mode`'s to cover; what no kept mode claims is the highest's."""
+    def first_proposal(self, rng: np.random.Generator) -> Mixture:
+        """A proposal somewhat wider than the map suggests, in which every mode has a fair part."""
+        heights = self.found.log_weight[self.modes]
+        shares = np.maximum(np.exp(heights - heights.max()), 0.2)
+        return Mixture([self._around(mode, rng) for mode in self.modes], shares / shares.sum())
+
+    def refitted(self, x: np.ndarray, log_weight: np.ndarray) -> Mixture:
+        """The proposal that fits weighted points, mode by mode."""
+        x, log_weight = x.reshape(len(x), -1), log_weight.ravel()
+        owner, total = self._owner(x), np.logaddexp.reduce(log_weight)
+        parts, shares = [], []
+        for mode in self.modes:
+            if (own := owner == mode).sum() < 30:
+                continue
+            mass = np.exp(np.logaddexp.reduce(log_weight[own]) - total)
+            # A mode that is badly sampled may weigh more than it seems to.
+            settled = efficiency(log_weight[own]) > 0.05
+            if mass > 2e-5 or not settled:
+                parts.append(Proposal.fitted(x[:, own], log_weight[own]))
+                # A minor mode is oversampled, as an interval may end in it.
+                shares.append(mass**0.6 if settled else max(mass, 0.15))
+        return Mixture(parts, np.array(shares) / sum(shares))
+
+    def _owner(self, x: np.ndarray) -> np.ndarray:
+        """The mode that covers each point; what no kept mode claims is the highest's."""
         cell = np.rint((x[: self.sds] - _LOWEST) / _step(self.sds)).astype(int)
         shape = (_CELLS[self.sds],) * self.sds
         basin = self.basin[np.ravel_multi_index(tuple(cell), shape, mode="clip")]
         highest = max(self.modes, key=lambda peak: self.found.log_weight[peak])
-        return np.where(np.isin(basin, self.modes), basin, highest) == mode
+        return np.where(np.isin(basin, self.modes), basin, highest)
 
-    def first_proposal(self, mode: int, rng: np.random.Generator) -> Proposal:
-        """A proposal somewhat wider than the map suggests."""
+    def _around(self, mode: int, rng: np.random.Generator) -> Proposal:
         sds, cells = self.sds, np.flatnonzero(self.basin == mode)
-        weights = np.exp(0.75 * (self.found.log_weight[cells] - self.found.log_weight[mode]))
+        weights = np.exp(0.9 * (self.found.log_weight[cells] - self.found.log_weight[mode]))
         uniform = lattice.points(rng.random((1, sds + 3)), 0, _SYNTHETIC_POINTS)[:, 0]
         chosen = cells[np.searchsorted(np.cumsum(weights)[:-1], uniform[0] * weights.sum())]
         noise = ndtri(uniform[1:])
         centre, log_spread = np.split(self.found.survey[:, chosen], 2)
+        # An open side holds half of the prior, which the curvature at the mode does not show.
+        side = self.open_side[:, None]
+        missed = abs(side) * np.maximum(0.6 - np.exp(log_spread), 0)
+        centre, spread = centre + side * missed, np.exp(log_spread) + missed
         x = np.vstack(
             [
-                grid(sds)[:, chosen] + 0.35 * _step(sds) * noise[2:],
-                centre + 1.15 * np.exp(log_spread) * noise[:2],
+                survey_grid(sds)[:, chosen] + 0.35 * _step(sds) * noise[2:],
+                centre + 1.1 * spread * noise[:2],
             ]
         )
         return Proposal.fitted(x, np.zeros(_SYNTHETIC_POINTS))

@@ -21,7 +21,6 @@ FREE = float("inf")
 """The position that stands for a separate fit with the parameter free."""
 
 _MOST_ANCHORS = 120
-_NARROW_GAP = 0.25
 _BORDERLINE_DOUBLINGS = 3
 
 
@@ -126,18 +125,19 @@ def borderline(model: Model, posterior: Posterior, errors: float = 2) -> np.ndar
 def error_in_bands(model: Model, posterior: Posterior) -> float:
     """The typical Monte Carlo error of the least precise third of a posterior's limits.
 
-    The very largest would mostly measure the noise in estimating each error.
+    The very largest counts for less, as it mostly measures the noise in estimating each error.
     """
     if posterior.table is None:
         return 0.0
     errors = mc_error(posterior.summary) / _allowance(model, posterior.table[0])
     ordered = np.sort(errors[~np.isnan(errors)])
-    return float(np.sqrt(np.mean(ordered[-max(3, len(ordered) // 3) :] ** 2)))
+    typical = np.sqrt(np.mean(ordered[-max(3, len(ordered) // 3) :] ** 2))
+    return float(max(typical, 0.7 * ordered[-1]))
 
 
 def _allowance(model: Model, table: np.ndarray) -> np.ndarray:
     # A new study's effect has two more dimensions of noise, and no conclusion rests on it.
-    slack = np.array([3.0 if measure.predicts else 1.0 for measure in model.measures])
+    slack = np.array([4.0 if measure.predicts else 1.0 for measure in model.measures])
     return bands(table, model.level) * slack[:, None]
 
 
@@ -178,24 +178,8 @@ def _wanted_for_curves(
         weighting = ParameterPosterior.from_evidence(model.parameter, anchors, evidence)
         searched |= np.diff(weighting.below(np.array(anchors))[0]) > 0.1
     gaps = np.flatnonzero(unsure & searched)
-    new += [p for gap in gaps for p in _splitting(model, *anchors[gap : gap + 2])]
+    new += [p for gap in gaps for p in model.parameter.split(anchors[gap], anchors[gap + 1], 0.25)]
     return wanted | {p: model.usual_effort if start <= p <= end else 0 for p in new}
-
-
-def _splitting(model: Model, left: float, right: float) -> list[float]:
-    """A new anchor for a gap: the tabulated value nearest its middle, if there is one.
-
-    Where the posterior jumps between modes no curve is smooth, and splitting ends only when every
-    tabulated value there is an anchor.
-    """
-    tabulated = model.parameter.to_line(model.parameter.grid())
-    middle, width = (left + right) / 2, right - left
-    nearest = float(tabulated[abs(tabulated - middle).argmin()])
-    if abs(nearest - middle) < width / 4:
-        return [nearest]
-    if width > _NARROW_GAP:
-        return [middle]
-    return [nearest] if abs(nearest - middle) < width / 2 - 0.004 else []
 
 
 def _granted(model: Model, efforts: Efforts, wanted: Efforts) -> Efforts:
