@@ -24,6 +24,8 @@ _DRAWING = threading.Lock()  # matplotlib's settings are global, and Dask worker
 _TITLES = {
     "tipping": "Tipping-point analysis",
     "borrowing": "Borrowing of strength",
+    "prediction": "Predicted borrowing of strength",
+    "training": "Predictors of borrowing of strength",
     "review": "Tipping points across a review",
 }
 
