@@ -24,18 +24,23 @@ from .sources import HostObject
 Extract = Callable[[str, str], bytes]
 """Has R run the named extractor on the argument of the given name."""
 
+PROTOCOL = b"\x01"
+"""Begins every request and reply. Raise it here and in ``calls.R`` when either changes form."""
+
 _CONDITIONS = {InputError: "metatip_input_error", EngineError: "metatip_engine_error"}
 
 
 def answer(request: bytes, extract: Extract) -> bytearray:
     """The reply to one call, as ``r_bridge/R/calls.R`` makes it; an error is a reply too."""
+    if request[:1] != PROTOCOL:
+        return bytearray(PROTOCOL)
     try:
-        reply = _described(_call(extract, **wire.unpack(bytes(request), nullable=True)))
+        reply = _described(_call(extract, **wire.unpack(bytes(request[1:]), nullable=True)))
     except Exception as error:
         condition = _CONDITIONS.get(type(error))
         message = str(error) if condition else f"{type(error).__name__}: {error}"
         reply = {"error": message, "condition": condition}
-    return bytearray(wire.pack(reply))  # which reticulate makes a raw vector
+    return bytearray(PROTOCOL + wire.pack(reply))  # which reticulate makes a raw vector
 
 
 def serve(mailbox: Path) -> None:

@@ -18,11 +18,22 @@ call_python <- function(name, arguments, owner = NULL) {
     results = lapply(arguments[results], saved_form)
   )
   extract <- function(argument, extractor) run_extractor(extractor, arguments[[argument]])
-  reply <- unpack(exchange(pack(request), extract))
+  reply <- ask_python(request, extract)
   if (!is.null(reply[["error"]])) abort(reply[["condition"]], reply[["error"]])
   value <- reply[["value"]]
   if (!is.null(value)) attributes(value) <- c(attributes(value), reply[["attributes"]])
   value
+}
+
+ask_python <- function(request, extract, protocol = as.raw(1)) {
+  reply <- exchange(c(protocol, pack(request)), extract)
+  if (reply[[1]] != protocol) {
+    abort(
+      "metatip_engine_error", "The packages metatip and pymetatip are of different versions. ",
+      "Install both from the same checkout."
+    )
+  }
+  unpack(reply[-1])
 }
 
 # The R function for a result's method that writes a file. It returns the result, for a pipe.

@@ -24,7 +24,8 @@ test_that("columns are bare names, strings, expressions or vectors", {
 })
 
 test_that("a computed column does not overwrite one that another argument names", {
-  swapped <- read_arms(counts[1:4, ], events_t = events_c + 0, n_t = n_c, events_c = events_t, n_c = n_t)
+  swapped <- counts[1:4, ] |>
+    read_arms(events_t = events_c + 0, n_t = n_c, events_c = events_t, n_c = n_t)
   expect_identical(swapped$events[1:2], c(11L, 4L))
 })
 
@@ -44,7 +45,8 @@ test_that("a fit, an .rds file and a CSV file take bare names too", {
   saveRDS(fit, rds <- tempfile(fileext = ".rds"))
   expect_arms(read_arms(rds, study = who))
   write.csv(trials[1:2, ], csv <- tempfile(fileext = ".csv"), row.names = FALSE)
-  expect_arms(read_arms(csv, study = who, ai = died, n1i = treated, ci = lost, n2i = controls), arms[1:4, ])
+  read_arms(csv, study = who, ai = died, n1i = treated, ci = lost, n2i = controls) |>
+    expect_arms(arms[1:4, ])
   expect_false(reticulate::py_eval("'rpy2' in __import__('sys').modules"))
 })
 
@@ -64,5 +66,6 @@ test_that("Python's errors are R conditions with the same message", {
   expect_error(read_arms(counts, n_t = 1:2), "each of the 5 rows")
   expect_error(read_arms("absent.rds"), "no file absent.rds")
   expect_error(prior_normal(0, -1), "above 0", class = "metatip_input_error")
+  expect_error(ask_python(list(), identity, protocol = as.raw(99)), "different versions")
   expect_error(use_pymetatip(tempdir()), "no Python at", class = "metatip_engine_error")
 })

@@ -52,6 +52,23 @@ test_that("priors and named vectors arrive as they were meant", {
   expect_identical(chosen$settings$null$RR, 0.8)
 })
 
+test_that("a trained model goes back in as an argument", {
+  set.seed(1)
+  corpus <- expand.grid(outcome = c("any", "severe"), study = 1:12, review = 1:25)
+  corpus$n_t <- corpus$n_c <- rep(sample(50:200, 300, replace = TRUE), each = 2)
+  draw <- function() {
+    any <- stats::rbinom(300, corpus$n_t[c(TRUE, FALSE)], 0.4)
+    c(rbind(any, stats::rbinom(300, any, rep(stats::runif(25, 0.3, 0.8), each = 12))))
+  }
+  corpus <- transform(corpus, events_t = draw(), events_c = draw())[-sample(600, 90), ]
+  trained <- train_borrowing_model(corpus, relation = "subset", inclusion = "none", bootstrap = 20)
+  predict_with <- function(model) {
+    predict_borrowing(studies = c(9, 12), both = 8, within_correlation = 0.6, model = model)$summary
+  }
+  save_model(trained, file <- tempfile(fileext = ".json"))
+  expect_identical(predict_with(trained), predict_with(file))
+})
+
 test_that("the other analyses run", {
   expect_true("within_correlation" %in% names(within_study_tipping(outcomes)$curve))
   predicted <- predict_borrowing(studies = c(a = 8, b = 14), both = 7, within_correlation = 0.6)
