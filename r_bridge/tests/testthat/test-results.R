@@ -69,11 +69,16 @@ test_that("a trained model goes back in as an argument", {
   expect_identical(predict_with(trained), predict_with(file))
 })
 
+test_that("a method that gives another result is wrapped too", {
+  checked <- sensitivity(tip, checks = "double_zero")
+  expect_s3_class(checked, "metatip_result")
+  expect_gt(nrow(checked$summary), 0)
+})
+
 test_that("the other analyses run", {
   expect_true("within_correlation" %in% names(within_study_tipping(outcomes)$curve))
   predicted <- predict_borrowing(studies = c(a = 8, b = 14), both = 7, within_correlation = 0.6)
   expect_identical(predicted$summary$outcome, c("a", "b"))
-  expect_s3_class(sensitivity(tip, checks = "double_zero")$summary, "data.frame")
   two <- rbind(cbind(counts, topic = "x"), cbind(counts[1, ], topic = "y"))
   review <- run_review(two, by = topic, model = "contrast", cores = 1, progress = FALSE)
   expect_identical(nzchar(review$summary$error), c(FALSE, TRUE))
