@@ -15,6 +15,7 @@ _COMMANDS = {
     "borrowing": "how much precision does a multivariate meta-analysis borrow between outcomes?",
     "predict": "would extracting a second outcome pay? Predicts borrowing of strength",
     "review": "which of a review's meta-analyses are fragile?",
+    "doctor": "is everything installed? Says how to cure each gap, and can compile ahead of time",
 }
 
 

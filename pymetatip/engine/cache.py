@@ -18,6 +18,10 @@ from ..errors import EngineError
 from . import toolchain
 from .scratch import scratch_folder
 
+CACHE_CURE = (
+    "Set PYMETATIP_CACHE to a folder you can write to, or have the folder's owner run "
+    "`pymetatip doctor --compile`."
+)
 _STAN = files("pymetatip.stan")
 _INCLUDE = re.compile(r"^\s*#include\s+(\S+)\s*$", re.MULTILINE)
 _WANTS_WIDE_VECTORS = "// build: wide vectors"
@@ -31,9 +35,10 @@ Program = str | Path
 """The name of a program in ``stan/``, or the path of one that includes its functions."""
 
 
-def cache_folder() -> Path:
-    """Where compiled programs are kept: $PYMETATIP_CACHE, or the user's cache."""
-    return Path(os.environ.get("PYMETATIP_CACHE") or platformdirs.user_cache_path("pymetatip"))
+def programs_folder() -> Path:
+    """Where compiled programs are kept: in $PYMETATIP_CACHE, or the user's cache."""
+    cache = os.environ.get("PYMETATIP_CACHE") or platformdirs.user_cache_path("pymetatip")
+    return Path(cache).expanduser().absolute() / "stan"
 
 
 def program_names() -> list[str]:
@@ -43,11 +48,11 @@ def program_names() -> list[str]:
 
 def executable_path(program: Program) -> Path:
     """Where `program` is once compiled. The path changes with anything that would change it."""
-    source = _source(program)
+    source = stan_source(program)
     inputs = [source, _flags(source), toolchain.cmdstan_version(), str(toolchain.cmdstan_path())]
     key = hashlib.sha256("\0".join(inputs).encode()).hexdigest()[:16]
     suffix = ".exe" if os.name == "nt" else ""
-    return cache_folder() / "stan" / f"{Path(program).stem}-{key}{suffix}"
+    return programs_folder() / f"{Path(program).stem}-{key}{suffix}"
 
 
 def executable(program: Program) -> Path:
@@ -61,14 +66,20 @@ def executable(program: Program) -> Path:
                     _compile(program, target)
         except OSError as error:
             raise EngineError(
-                f"Cannot compile into {target.parent} ({error}). "
-                "Set PYMETATIP_CACHE to a folder you can write to."
+                f"Cannot compile {Path(program).stem} into {target.parent} ({error}). {CACHE_CURE}"
             ) from error
     return target
 
 
+def uncompiled() -> list[str]:
+    """The shipped programs that the cache lacks, the longest first."""
+    missing = [name for name in program_names() if not executable_path(name).exists()]
+    return sorted(missing, key=lambda name: -len(stan_source(name)))
+
+
 @functools.cache
-def _source(program: Program) -> str:
+def stan_source(program: Program) -> str:
+    """The text of `program`, with what it includes."""
     path = program if isinstance(program, Path) else _STAN / f"{program}.stan"
     return _with_includes(path.read_text(encoding="utf-8"))
 
@@ -82,8 +93,11 @@ def _flags(source: str) -> str:
 
 
 def _compile(program: Program, target: Path) -> None:
-    name, source = Path(program).stem, _source(program)
-    print(f"Compiling the Stan program {name} (once; up to a minute)", file=sys.stderr, flush=True)
+    name, source = Path(program).stem, stan_source(program)
+    toolchain.compiler()
+    # One write, so that the lines of two threads do not run together.
+    sys.stderr.write(f"Compiling the Stan program {name} (once; about a minute)\n")
+    sys.stderr.flush()
     options = {
         "CXXFLAGS_PROGRAM": _flags(source),
         # With these three, make writes nothing into CmdStan's folder, which may be read-only.

@@ -2,11 +2,21 @@
 
 import os
 import re
+import shlex
+import shutil
 import sys
 from pathlib import Path
 
 from ..errors import EngineError
 
+CMDSTAN_CURE = (
+    "Install it with `conda install -c conda-forge cmdstan` or `install_cmdstan`, or set CMDSTAN "
+    "to its folder."
+)
+COMPILER_CURE = (
+    "Stan needs make and a C++17 compiler: `apt install g++ make` on Debian, `xcode-select "
+    "--install` on macOS. conda-forge's cmdstan brings its own."
+)
 _CONDA_BIN = Path(sys.prefix) / "bin"
 
 
@@ -19,10 +29,7 @@ def cmdstan_path() -> Path:
     try:
         return Path(cmdstanpy.cmdstan_path())
     except ValueError as error:
-        raise EngineError(
-            f"CmdStan was not found ({error}). Install it with `conda install -c conda-forge "
-            "cmdstan` or `install_cmdstan`, or set CMDSTAN to its folder."
-        ) from error
+        raise EngineError(f"CmdStan was not found ({error}). {CMDSTAN_CURE}") from error
 
 
 def cmdstan_version() -> str:
@@ -44,6 +51,17 @@ def build_environment() -> dict[str, str]:
         for name in ("CXXFLAGS", "CPPFLAGS"):
             environment.pop(name, None)
     return environment
+
+
+def compiler() -> list[str]:
+    """The command of the C++ compiler that a build would use. Fails if it or make is missing."""
+    environment = build_environment()
+    cxx = shlex.split(environment.get("CXX") or ("clang++" if sys.platform == "darwin" else "g++"))
+    make = environment.get("MAKE") or ("mingw32-make" if os.name == "nt" else "make")
+    found = {name: shutil.which(name, path=environment.get("PATH")) for name in (cxx[0], make)}
+    if missing := [name for name, path in found.items() if path is None]:
+        raise EngineError(f"Cannot find {' or '.join(missing)}. {COMPILER_CURE}")
+    return [str(found[cxx[0]]), *cxx[1:]]
 
 
 def wide_vector_flags() -> str:
