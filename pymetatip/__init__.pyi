@@ -1,10 +1,14 @@
 from .borrowing.analysis import borrowing_of_strength as borrowing_of_strength
+from .borrowing.result import BorrowingResult as BorrowingResult
 from .data.arms import read_arms as read_arms
 from .data.example import example as example
 from .errors import EngineError as EngineError
 from .errors import InputError as InputError
 from .prediction.predict import predict_borrowing as predict_borrowing
+from .prediction.result import BorrowingPrediction as BorrowingPrediction
 from .prediction.training import train_borrowing_model as train_borrowing_model
+from .prediction.training_result import BorrowingTraining as BorrowingTraining
+from .results.base import Result as Result
 from .results.loading import load as load
 from .review.analysis import run_review as run_review
 from .review.result import ReviewResult as ReviewResult
@@ -15,4 +19,5 @@ from .tipping.priors import Normal as Normal
 from .tipping.priors import Priors as Priors
 from .tipping.priors import Uniform as Uniform
 from .tipping.result import TippingResult as TippingResult
+from .tipping.sensitivity_result import SensitivityResult as SensitivityResult
 from .tipping.within import within_study_tipping as within_study_tipping

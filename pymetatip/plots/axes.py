@@ -1,6 +1,7 @@
 """Layouts and scales that several figures share."""
 
 import math
+import textwrap
 
 from matplotlib import ticker
 from matplotlib.axes import Axes
@@ -15,6 +16,12 @@ def panel_grid(figure: Figure, count: int) -> list[Axes]:
     return [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
 
 
+def panel_title(axes: Axes, title: str) -> None:
+    """A title that stays within one panel of `panel_grid`."""
+    lines = textwrap.wrap(title, 28, max_lines=3, placeholder="...")
+    axes.set_title("\n".join(lines), size=8.5 if len(lines) > 1 else 10)
+
+
 def log_axis(axes: Axes, which: str) -> None:
     """Make the ``"x"`` or ``"y"`` axis logarithmic, labelled with plain numbers. Call it last."""
     axes.set(**{f"{which}scale": "log"})
@@ -23,6 +30,7 @@ def log_axis(axes: Axes, which: str) -> None:
     if high / low < 5:
         axis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 5, 10]))
     else:
-        axis.set_major_locator(ticker.LogLocator(subs=(1,) if high / low > 400 else (1, 2, 5)))
+        steps = (1, 2, 5) if high / low < 30 else (1, 3) if high / low < 600 else (1,)
+        axis.set_major_locator(ticker.LogLocator(subs=steps))
     axis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
     axis.set_minor_locator(ticker.NullLocator())

@@ -11,7 +11,7 @@ from matplotlib.patches import Patch, Rectangle
 from ..results.text import figure as number
 from ..results.text import percent
 from ..tipping import wording
-from .axes import panel_grid
+from .axes import panel_grid, panel_title
 from .canvas import BLACK, BLUE, DARK_RED, GREY, PALE
 
 # Fill and text colours, darker for worse, so that they read in greyscale.
@@ -73,7 +73,7 @@ def draw_ranks(result: Any, figure: Figure) -> None:
         axes.axvline(rho["median"], color="white", linewidth=2.5)
         median = axes.axvline(rho["median"], color=BLUE, linestyle="--", linewidth=1.2)
         axes.set(xlim=result.settings["rho"], ylim=(0, 1), xlabel="rho")
-        axes.set_title(name, wrap=True)
+        panel_title(axes, name)
     labels = ["Rank 1 (lowest risk)", *map(str, range(2, len(names) + 1)), "Median of rho"]
     figure.supylabel("Probability", size=9)
     figure.legend([*layers, median], labels, loc="outside lower center", ncols=6, fontsize=8)

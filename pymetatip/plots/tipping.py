@@ -14,7 +14,7 @@ from ..data.tables import LOG_MEASURES
 from ..results.base import Drawing
 from ..tipping import wording
 from . import network, studies
-from .axes import log_axis, panel_grid
+from .axes import log_axis, panel_grid, panel_title
 from .canvas import BLACK, BLUE, DARK_RED, GREY, PALE, RED
 
 _MOST_PANELS = 12
@@ -81,7 +81,7 @@ def draw_change(result: Any, figure: Figure) -> None:
     rows = _subjects(result, figure)
     lower, median, upper = _plausible(result)
     for row, axes in zip(rows, panel_grid(figure, len(rows)), strict=True):
-        axes.set_title(wording.subject(row), wrap=True)
+        panel_title(axes, wording.subject(row))
         axes.set_xlim(*_limits(result))
         curve = wording.matching(result.curve, row)
         x, change = curve[result.parameter].to_numpy(), curve["relative_change"].to_numpy()
@@ -179,7 +179,7 @@ def _estimate(result: Any, row: Any, axes: Axes) -> None:
     if row["measure"] in (*LOG_MEASURES, "conditional_OR"):
         log_axis(axes, "y")
     axes.set_xlim(*_limits(result))
-    axes.set_title(wording.subject(row), wrap=True)
+    panel_title(axes, wording.subject(row))
 
 
 def _hatch(result: Any, row: Any, axes: Axes, x: np.ndarray, *bounds: np.ndarray) -> None:

@@ -15,6 +15,7 @@ _CLASSES = {
     "training": "pymetatip.prediction.training_result:BorrowingTraining",
     "review": "pymetatip.review.result:ReviewResult",
     "tipping": "pymetatip.tipping.result:TippingResult",
+    "sensitivity": "pymetatip.tipping.sensitivity_result:SensitivityResult",
 }
 
 

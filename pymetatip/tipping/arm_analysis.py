@@ -1,6 +1,5 @@
 """The arm-based analysis, from checked arms to a result."""
 
-import dataclasses
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +12,7 @@ from ..engine.runner import one_blas_thread
 from ..errors import InputError
 from . import arm_notes, frames
 from .arm_model import LINKS, ArmModel, ArmProblem
-from .assembly import MODELS, Criteria, make_result
+from .assembly import MODELS, Criteria, criteria_of, make_result
 from .parameter import Correlation, least_correlation
 from .posterior import mc_error
 from .priors import ArmPriors, Priors
@@ -43,18 +42,20 @@ class ArmSettings:
         checks.choice("method", self.method, ("auto", "quadrature", "nuts"))
         Correlation.among("rho", 2, self.rho)  # no data allow a wider range
 
-    def problem(self, arms: Arms) -> ArmProblem:
-        """These settings applied to `arms`."""
-        count = len(arms.treatments)
+    def problem(self, arms: Arms, treatments: list[str] | None = None) -> ArmProblem:
+        """These settings applied to `arms`, with the treatments in their order or that given."""
+        treatments = treatments or arms.treatments
+        count = len(treatments)
         priors = ArmPriors.of(self.priors, least_correlation(count))
+        events, n = (arms.by_study(name)[treatments].to_numpy() for name in ("events", "n"))
         return ArmProblem(
-            treatments=arms.treatments,
-            events=arms.by_study("events").to_numpy(),
-            n=arms.by_study("n").to_numpy(),
+            treatments=treatments,
+            events=events,
+            n=n,
             link=self.link,
             approximate_risks=self.marginal == "paper",
             priors=priors,
-            rho=Correlation.among("rho", count, self.rho, priors.rho),
+            rho=Correlation.among("rho", count, self.rho, priors.rho, (n > 0).sum(axis=1).max()),
             level=self.criteria.level,
             null=self.criteria.null,
             seed=self.seed,
@@ -118,7 +119,7 @@ def settings_of(result: TippingResult) -> ArmSettings:
     return ArmSettings(
         **{name: recorded[name] for name in ("link", "sd", "rho", "marginal", "method", "seed")},
         priors=Priors(**{name: recorded["priors"][name] for name in recorded["priors_chosen"]}),
-        criteria=Criteria(**{f.name: recorded[f.name] for f in dataclasses.fields(Criteria)}),
+        criteria=criteria_of(result),
     )
 
 

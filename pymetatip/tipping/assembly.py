@@ -51,6 +51,11 @@ class Criteria:
         return cls(float(level), sizes, null, control_risk)
 
 
+def criteria_of(result: TippingResult) -> Criteria:
+    """The criteria that made `result`."""
+    return Criteria(**{f.name: result.settings[f.name] for f in dataclasses.fields(Criteria)})
+
+
 def make_result(
     tables: dict[str, pd.DataFrame],
     parameter: str,

@@ -54,23 +54,24 @@ def framed(rows: Any, layout: dict[str, Any]) -> pd.DataFrame:
     return pd.DataFrame({name: typed(rows.get(name, []), kind) for name, kind in layout.items()})
 
 
-def tabulate(sweep: Sweep, thresholds: Sequence[float]) -> dict[str, pd.DataFrame]:
-    """Every frame in `layouts`."""
+def tabulate(
+    sweep: Sweep, thresholds: Sequence[float], brief: bool = False
+) -> dict[str, pd.DataFrame]:
+    """Every frame in `layouts`; if `brief`, only the three that say what was found."""
     curves = Curves(sweep)
     ranges = curves.ranges(thresholds)
     keys = list(dict.fromkeys(key for measure in curves.measures for key in measure.keys))
     layout = layouts(curves.parameter.name, keys)
-    rows = {
+    rows: dict[str, Any] = {
         "original": _original(curves),
-        "curve": _along(curves, predicts=False),
         "ranges": ranges,
-        "density": _density(sweep),
         "conclusions": _conclusions(curves, ranges),
-        "prediction": _along(curves, predicts=True),
     }
-    return {name: framed(rows[name], layout[name]) for name in rows} | {
-        "diagnostics": _diagnostics(sweep)
-    }
+    if not brief:
+        rows["curve"], rows["prediction"] = _along(curves, False), _along(curves, True)
+        rows["density"] = _density(sweep)
+    tables = {name: framed(rows[name], layout[name]) for name in rows}
+    return tables if brief else tables | {"diagnostics": _diagnostics(sweep)}
 
 
 def overall(conclusions: pd.DataFrame) -> dict[str, Any]:

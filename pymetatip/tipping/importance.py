@@ -97,11 +97,12 @@ class AnchorSampler:
 
     def _points(self, x: np.ndarray, log_density: np.ndarray) -> Points:
         sd, means = x[: self._sds], x[self._sds :]
+        scale = self._problem.sd_scale
         return Points(
             self._rho,
-            self._problem.sd_scale.natural(sd),
+            scale.natural(sd),
             means,
             # The proposal is on the SDs' probit scale, and the prior is on their own.
-            log_density + 0.5 * (sd**2).sum(axis=0),
+            log_density + (0.5 * sd**2 - np.log(np.ptp(scale.limits))).sum(axis=0),
             random_offsets(x.shape[1], self._rng),
         )

@@ -19,7 +19,7 @@ from .sweep import FREE, Efforts, Original
 
 _CHAINS = 4
 _BATCHES = 2  # a chain; each batch is one replicate
-_DRAWS = 1500
+_DRAWS = 2000
 _ADAPT_DELTAS = (0.8, 0.95, 0.99, 0.999)
 _MOST_DIVERGENT = 0.001
 _LARGEST_RHAT = 1.01
@@ -39,18 +39,19 @@ class _Run:
 class NutsModel(ArmModel):
     """The arm-based model for any number of treatments."""
 
-    tolerance = 1.5
-    most_effort = 5
+    most_effort = 4
 
     def __init__(self, problem: ArmProblem, equal_sds: bool) -> None:
         super().__init__(problem, equal_sds)
+        # A network has no faster method, so here NUTS is the answer and not only a check on it.
+        self.usual_effort, self.tolerance = (1, 1.0) if len(problem.treatments) > 2 else (0, 1.4)
         self._present = problem.n > 0
         self._runs: dict[float, _Run] = {}
         self._summaries: dict[tuple[float, int], Posterior] = {}
 
     def first_efforts(self) -> Efforts:
         free = self._runs[FREE].effort if FREE in self._runs else 1
-        return dict.fromkeys(self.problem.rho.anchors(), 0) | {FREE: free}
+        return dict.fromkeys(self.problem.rho.anchors(), self.usual_effort) | {FREE: free}
 
     def posteriors(self, efforts: Efforts) -> dict[float, Posterior]:
         self._sample(efforts)
@@ -73,7 +74,7 @@ class NutsModel(ArmModel):
         return Original(posteriors[FREE], ParameterPosterior(edges, cdf), [FREE])
 
     def fit(self, error: float) -> Fit:
-        # The deviance is noisy, and a DIC as precise as quadrature's would outlast the sweep.
+        # The deviance is noisy, so the DIC is only as precise as the choice of model needs.
         for effort in range(self._runs[FREE].effort if FREE in self._runs else 1, 4):
             self._sample({FREE: effort})
             draws = self._runs[FREE].draws
@@ -81,7 +82,7 @@ class NutsModel(ArmModel):
             products = (risk - risk.mean(axis=(0, 1))) * (logit - logit.mean(axis=(0, 1)))
             terms = draws["deviance"].mean(1), products.mean(1) @ self.problem.n[self._present]
             fit = Fit(*(copies(each.mean(), each) for each in terms))
-            if mc_error(fit.dic) <= 3 * error:
+            if mc_error(fit.dic) <= 12 * error:
                 break
         return fit
 

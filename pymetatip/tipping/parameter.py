@@ -14,7 +14,7 @@ from .priors import Beta, HalfNormal, Uniform
 Range = tuple[float, float]
 
 _LINE_LIMIT = 10.0  # tanh(10) is within 5e-9 of 1
-_ANCHOR_SPACING = math.atanh(0.99) / 4
+_ANCHOR_SPACING = 0.67
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,26 +67,41 @@ class Correlation(Parameter):
 
     prior: Uniform | Beta | None
     """None for a correlation that is assumed and has no posterior."""
+    pole: float
+    """The value at which the line ends below: where the largest study's covariance is singular."""
 
     @classmethod
     def among(
-        cls, name: str, count: int, search: Any, prior: Uniform | Beta | None = None
+        cls,
+        name: str,
+        count: int,
+        search: Any,
+        prior: Uniform | Beta | None = None,
+        together: int | None = None,
     ) -> "Correlation":
-        """The one correlation that `count` things share."""
+        """The one correlation that `count` things share, at most `together` of them in a study."""
         least = least_correlation(count)
         default = (round(math.ceil(round(100 * least, 6) + 0.5) / 100, 2), 0.99)
         chosen = default if search is None else checked_range(name, search, least, 1)
         if chosen[0] < least + 1e-6 or chosen[1] > 1 - 1e-6:
             raise InputError(f"The range of {name} must stay 1e-6 inside {least:.4g} to 1.")
-        return cls(name=name, support=(least, 1), default_range=default, search=chosen, prior=prior)
+        pole = least_correlation(max(2, together or count))
+        return cls(
+            pole=pole,
+            name=name,
+            support=(least, 1),
+            default_range=default,
+            search=chosen,
+            prior=prior,
+        )
 
     def to_line(self, value: Any) -> Any:
-        share = (np.asarray(value) - self.support[0]) / (1 - self.support[0])
+        share = (np.asarray(value) - self.pole) / (1 - self.pole)
         limit = math.tanh(_LINE_LIMIT)
         return np.arctanh(np.clip(2 * share - 1, -limit, limit))
 
     def from_line(self, position: Any) -> Any:
-        return self.support[0] + (1 - self.support[0]) * (1 + np.tanh(position)) / 2
+        return self.pole + (1 - self.pole) * (1 + np.tanh(position)) / 2
 
     def grid(self) -> np.ndarray:
         hundredths = np.arange(-100, 101) / 100
@@ -95,12 +110,12 @@ class Correlation(Parameter):
 
     def anchors(self) -> list[float]:
         """Nearly evenly spaced positions that cover the default range and the search."""
-        ends = self.to_line([*self.search, *self.default_range]) / _ANCHOR_SPACING
-        steps = range(math.floor(min(ends) + 1e-6), math.ceil(max(ends) - 1e-6) + 1)
-        even = np.array(steps) * _ANCHOR_SPACING
+        ends = self.to_line([*self.search, *self.default_range])
+        even = np.linspace(min(ends), max(ends), math.ceil(np.ptp(ends) / _ANCHOR_SPACING) + 1)
         # Those near a hundredth move onto it, so that later anchors there are never very close.
         rounded = self.to_line(self.from_line(even).round(2))
-        return np.where(abs(rounded - even) < 0.1, rounded, even).tolist()
+        near = (abs(rounded - even) < 0.1) & (even > even[0]) & (even < even[-1])
+        return np.where(near, rounded, even).tolist()
 
     def prior_limits(self) -> Range:
         prior = self.prior
@@ -112,7 +127,7 @@ class Correlation(Parameter):
         if isinstance(self.prior, Uniform):
             return self.prior.cdf(self.from_line(position))
         # A beta with a small shape has real mass beyond the ends of the line.
-        share = (1 + np.tanh(position)) / 2
+        share = ((self.from_line(position) - self.support[0]) / (1 - self.support[0])).clip(0, 1)
         return self.prior.cdf(np.where(abs(position) > _LINE_LIMIT - 1e-6, share.round(), share))
 
 

@@ -119,10 +119,12 @@ class QuadratureModel(ArmModel):
                     continue
 
 
-def weighted_posterior(values: np.ndarray, log_weight: np.ndarray, level: float) -> Posterior:
+def weighted_posterior(
+    values: np.ndarray, log_weight: np.ndarray, level: float, order: np.ndarray | None = None
+) -> Posterior:
     """The posterior and evidence of draws (measure, replicate, point) with importance weights."""
     weights = np.exp(np.maximum(log_weight - log_weight.max(), -600))
-    posterior = summarise(values, weights, level)
+    posterior = summarise(values, weights, level, order)
     return dataclasses.replace(posterior, log_evidence=_log_evidence(log_weight))
 
 

@@ -105,7 +105,9 @@ def within_study_tipping(
     own = data.fit.method if data.fit and data.fit.method in _METHODS else "reml"
     method = checks.choice("method", method or own, _METHODS)
     if data.fit:
-        cautions.check_reading(data if within_correlation is None else load_outcomes(source))
+        cautions.check_reading(
+            data if within_correlation is None else load_outcomes(source), data.fit
+        )
     model = WithinStudyModel(data, method, search, criteria)
     swept = sweep(model)
     tables = frames.tabulate(swept, criteria.thresholds) | {"data": data.to_frame()}
