@@ -27,7 +27,6 @@ dependencies:
   - charset-normalizer
   - statsmodels
   - distributed
-  - pyarrow
   # R, in both directions
   - rpy2
   - r-base
@@ -38,19 +37,23 @@ dependencies:
   - r-processx
   - r-png
   - r-generics
-  - r-jsonlite
   # Tests, outside checks and benchmarks
   - pytest
   - pytest-xdist
   - ruff
   - mypy
   - python-build
+  - pyarrow  # changes how pandas holds text, and R calls must work with it
+  - r-jsonlite
   - r-testthat
   - r-lme4
   - r-rjags
   - jags
   # The manual
   - sphinx
-  - myst-parser
+  - myst-nb
+  - jupytext
+  - furo
+  - mathjax=3
   - r-knitr
   - r-rmarkdown

@@ -1,7 +1,9 @@
 """Checks what the analyses need of this machine, and says how to cure each gap."""
 
 import importlib.metadata
+import importlib.resources
 import importlib.util
+import shlex
 import shutil
 import subprocess
 import sys
@@ -182,7 +184,8 @@ def _metatip(version: str | None) -> Finding:
     if version == ours:
         return Finding("metatip", True, ours, needed=False)
     found = f"Version {version}, but pymetatip is {ours}" if version else "Not installed"
-    text = f"{found}. To call pymetatip from R, run `R CMD INSTALL r_bridge` in its checkout."
+    folder = shlex.quote(str(importlib.resources.files("pymetatip.r_bridge")))
+    text = f"{found}. To call pymetatip from R, run `R CMD INSTALL {folder}`."
     return Finding("metatip", False, text, needed=False)
 
 

@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 import sys
+import tempfile
 from pathlib import Path
 
 from ..errors import EngineError
@@ -50,6 +51,8 @@ def build_environment() -> dict[str, str]:
         # Activation sets these to conservative, slower values.
         for name in ("CXXFLAGS", "CPPFLAGS"):
             environment.pop(name, None)
+    if os.name == "posix" and re.search(r"[\s~]", tempfile.gettempdir()):
+        environment["TMPDIR"] = "/tmp"  # make cannot build in such a path; cmdstanpy moves here
     return environment
 
 

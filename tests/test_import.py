@@ -1,0 +1,34 @@
+"""Importing is cheap, and has no side effects."""
+
+import subprocess
+import sys
+
+import pytest
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "import pymetatip",
+        "from pymetatip.cli.main import main; main(['--help'])",
+        "from pymetatip.cli.main import main; main(['doctor', '--help'])",
+    ],
+)
+def test_starting_loads_no_heavy_library(code):
+    assert not modules_loaded_by(code) & {"numpy", "pandas", "cmdstanpy", "rpy2"}
+
+
+def test_loading_every_public_name_starts_no_r_and_compiles_nothing(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYMETATIP_CACHE", str(tmp_path))
+    assert "rpy2" not in modules_loaded_by("from pymetatip import *")
+    assert not list(tmp_path.iterdir())
+
+
+def modules_loaded_by(code):
+    report = "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr))"
+    done = subprocess.run(
+        [sys.executable, "-c", f"{report}; {code}"], capture_output=True, text=True, check=True
+    )
+    modules = set(done.stderr.split())
+    assert "pymetatip" in modules
+    return modules
