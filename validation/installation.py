@@ -29,18 +29,21 @@ _PLACE_IN_WHEEL = {
 _SET_UP_FILES = ("setup.cfg", "pyproject.toml", "README.md", "LICENSE", "environment.yml", "run")
 
 _OTHER_JOBS = """
-import pandas as pd, pymetatip as mt
+import importlib, pkgutil, pandas as pd, pymetatip as mt
+for module in pkgutil.walk_packages(mt.__path__, "pymetatip."):
+    if not module.name.endswith("__main__"):
+        importlib.import_module(module.name)
 mers = mt.example("mers")
 mers.to_excel("mers.xlsx", index=False)
 tip = mt.tipping_point("mers.xlsx")
-sampled = mt.tipping_point(mers, sd="equal", method="nuts", rho=(0.5, 0.99))
+sampled = mt.tipping_point(mers, sd="equal", method="nuts", rho=(0.9, 0.99))
 assert abs(tip.probability - sampled.probability) < 0.05
 outcomes = {"y_a": [1, 2, None], "se_a": [1, 1, None], "y_b": [1, 2, 3], "se_b": 1, "corr": 0.5}
 results = [
     tip,
     mt.tipping_point(mers, model="contrast"),
     mt.borrowing_of_strength(pd.DataFrame(outcomes), method="common"),
-    mt.predict_borrowing(studies=(10, 6), both=6),
+    mt.predict_borrowing(studies={"a": 10, "b": 6}, both=6, within_correlation=0.5),
     mt.run_review(pd.concat([mers.assign(part=p) for p in "ab"]), by="part", progress=False),
 ]
 for result in results:
@@ -63,7 +66,7 @@ def run(*command: object, cwd: Path, env: Mapping[str, str] | None = None) -> st
     """What a command prints; if it fails, an error with all it said."""
     words = list(map(str, command))
     done = subprocess.run(words, cwd=cwd, env=env, capture_output=True, encoding="utf-8")
-    assert done.returncode == 0, f"{words}\n{done.stdout}\n{done.stderr}"
+    assert done.returncode == 0, f"{words[0]} failed:\n{done.stdout}\n{done.stderr}"
     return done.stdout
 
 

@@ -105,7 +105,7 @@ def _compile(program: Program, target: Path) -> None:
         "--old-file": "src/cmdstan/main.o",
         "--assume-old": "src/cmdstan/main.d",
     }
-    with scratch_folder() as folder:
+    with scratch_folder(toolchain.build_parent()) as folder:
         stan_file = Path(folder) / f"{name}.stan"
         stan_file.write_text(source, encoding="utf-8")
         build = subprocess.run(

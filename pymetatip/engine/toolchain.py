@@ -51,9 +51,13 @@ def build_environment() -> dict[str, str]:
         # Activation sets these to conservative, slower values.
         for name in ("CXXFLAGS", "CPPFLAGS"):
             environment.pop(name, None)
-    if os.name == "posix" and re.search(r"[\s~]", tempfile.gettempdir()):
-        environment["TMPDIR"] = "/tmp"  # make cannot build in such a path; cmdstanpy moves here
     return environment
+
+
+def build_parent() -> str:
+    """A folder for temporary files whose path make can use: it has no space and no tilde."""
+    usual = tempfile.gettempdir()
+    return "/tmp" if os.name == "posix" and re.search(r"[\s~]", usual) else usual
 
 
 def compiler() -> list[str]:
