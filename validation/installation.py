@@ -36,8 +36,6 @@ for module in pkgutil.walk_packages(mt.__path__, "pymetatip."):
 mers = mt.example("mers")
 mers.to_excel("mers.xlsx", index=False)
 tip = mt.tipping_point("mers.xlsx")
-sampled = mt.tipping_point(mers, sd="equal", method="nuts", rho=(0.9, 0.99))
-assert abs(tip.probability - sampled.probability) < 0.05
 outcomes = {"y_a": [1, 2, None], "se_a": [1, 1, None], "y_b": [1, 2, 3], "se_b": 1, "corr": 0.5}
 results = [
     tip,
@@ -50,6 +48,11 @@ for result in results:
     result.report("report.html")
     result.to_json("saved.json")
     assert str(mt.load("saved.json")) == str(result)
+"""
+_SAMPLER_JOB = """
+import pymetatip as mt
+tip = mt.tipping_point(mt.example("mers"), sd="equal", method="nuts", rho=(0.9, 0.99))
+assert abs(tip.probability - 0.17) < 0.05
 """
 _R_JOB = """
 from rpy2 import robjects
@@ -131,7 +134,7 @@ def _check_install(python: str, source: str, folder: Path, *pins: str, r: bool) 
     if r:
         run(*pip, f"pymetatip[r] @ {source}", cwd=folder)
         env["PATH"] += os.pathsep + os.environ["PATH"]
-        run(venv / "bin/python", "-c", _R_JOB, cwd=folder, env=env)
+    run(venv / "bin/python", "-c", _R_JOB if r else _SAMPLER_JOB, cwd=folder, env=env)
 
 
 def wheel(python: str, folder: Path) -> None:
