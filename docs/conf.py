@@ -25,7 +25,8 @@ nb_output_stderr = "remove"  # progress, and what R says on starting
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"
 autodoc_inherit_docstrings = False
-autodoc_default_options = {"exclude-members": "kind, drawings"}
+autodoc_default_options = {"undoc-members": True, "exclude-members": "kind, drawings"}
+toc_object_entries_show_parents = "hide"
 autodoc_preserve_defaults = True
 default_role = "code"
 

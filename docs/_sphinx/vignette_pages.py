@@ -7,20 +7,24 @@ from pathlib import Path
 import jupytext
 import nbformat
 import yaml
+from jupyter_client import KernelManager
 from sphinx.application import Sphinx
 from sphinx.errors import SphinxError
 
 # As in a script, only what is printed or drawn shows.
 _KERNEL_SETTINGS = """
+%matplotlib inline
 %config InteractiveShell.ast_node_interactivity = "none"
 %config InlineBackend.figure_formats = ["retina"]
 """
 _KNIT = """
 args <- commandArgs(TRUE)
 knitr::opts_knit$set(upload.fun = knitr::image_uri)
-knitr::opts_chunk$set(eval = as.logical(args[2]), error = FALSE, fig.path = file.path(getwd(), ""))
-knitr::opts_hooks$set(out.width = function(options) `[[<-`(options, "out.width", NULL))
-knitr::opts_chunk$set(fig.cap = "")
+knitr::opts_chunk$set(
+  eval = as.logical(args[2]), error = FALSE, fig.path = file.path(getwd(), ""), fig.cap = ""
+)
+# With a width, knitr writes a figure as HTML, which the theme does not fit to the page.
+knitr::opts_hooks$set(out.width = function(options) modifyList(options, list(out.width = NULL)))
 invisible(knitr::knit(args[1], "page.md", quiet = TRUE, envir = new.env()))
 """
 
@@ -50,6 +54,8 @@ def _knit(app: Sphinx, name: str, source: list[str]) -> None:
 
 
 def setup(app: Sphinx) -> dict[str, bool]:
+    # myst-nb has no option for this, and without it each kernel prints a warning.
+    KernelManager.transport_encryption = "auto"
     app.add_source_suffix(".Rmd", "myst-nb")
     app.connect("source-read", _knit)
     return {"parallel_read_safe": True}
