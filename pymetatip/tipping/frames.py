@@ -143,7 +143,10 @@ def _density(sweep: Sweep) -> dict[str, np.ndarray]:
     bulk = parameter.from_line(
         np.linspace(*posterior.quantiles(np.array([1e-4, 1 - 1e-4]))[0], 200)
     )
-    values = np.union1d(parameter.grid(), bulk)
+    grid = parameter.grid()
+    # A prior that stops short makes a step, which needs a point on its far side.
+    steps = [x for x in edges[[0, -1]] + [-1e-6, 1e-6] if grid[0] < x < grid[-1]]
+    values = np.union1d(grid, [*bulk, *steps])
     density = np.interp(values, (edges[1:] + edges[:-1]) / 2, cells)
     return {
         parameter.name: values,

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from . import lattice
 from .arm_model import ArmProblem
+from .lattice import Lattices
 from .likelihood import BLOCK, Evaluation, Points, random_offsets
 from .proposal import Mixture, efficiency
 from .survey import Survey, survey_grid
@@ -41,7 +41,7 @@ class AnchorSampler:
         self._rng = np.random.default_rng([problem.seed, sds, round((position + 20) * 2**20)])
         self._survey: Survey
         self._proposal: Mixture
-        self._shifts: np.ndarray
+        self._lattices: Lattices
         self._wants: frozenset[str] = frozenset()
         self._effort = -1
         self.draws: Draws
@@ -77,9 +77,9 @@ class AnchorSampler:
 
     def _draw(self, effort: int, wants: frozenset[str], afresh: bool) -> Steps:
         if afresh:
-            self._shifts = self._rng.random((REPLICATES, self._sds + 2))
+            self._lattices = Lattices.random(self._sds + 2, REPLICATES, self._rng)
         done = 0 if afresh else BLOCK << self._effort
-        uniform = lattice.points(self._shifts, done, BLOCK << effort)
+        uniform = self._lattices.points(done, BLOCK << effort)
         x, log_density = self._proposal.draw(uniform.reshape(len(uniform), -1))
         found = yield self._points(x, log_density), wants
 

@@ -1,18 +1,31 @@
 """Randomly shifted lattice points, which fill a cube more evenly than random ones."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-# Found one component at a time, by the weighted P2 criterion over 2^7 to 2^14 points.
-_GENERATOR = np.array([1, 3535, 693, 1241, 3049])
+# By dimension. Each was searched for to make the shortest vector of the dual lattice long, in
+# every projection and from 2^7 to 2^14 points: a quantile's boundary resonates with a short one.
+_GENERATORS = {3: [1, 2159, 2199], 4: [1, 6893, 8899, 9781], 5: [1, 6893, 8899, 9781, 3049]}
 
 
-def points(shifts: np.ndarray, done: int, total: int) -> np.ndarray:
-    """The points that extend a lattice of `done` points to one of `total`; both are powers of 2.
+@dataclass(frozen=True)
+class Lattices:
+    """Independent replicates of one lattice; both arrays are (dimension, replicate)."""
 
-    `shifts` is (replicate, dimension), and the result (dimension, replicate, point).
-    """
-    index = np.arange(total)
-    new = index[index % (total // done) != 0] if done else index
-    base = np.outer(_GENERATOR[: shifts.shape[1]], new) % total / total
-    shifted = base[:, None, :] + shifts.T[:, :, None]
-    return np.clip(shifted - np.floor(shifted), 1e-12, 1 - 1e-12)
+    generators: np.ndarray
+    shifts: np.ndarray
+
+    @classmethod
+    def random(cls, dimensions: int, replicates: int, rng: np.random.Generator) -> "Lattices":
+        """Each is also turned and mirrored at random, so that no direction resonates in all."""
+        shape = (dimensions, replicates)
+        turned = rng.permuted(np.broadcast_to(np.c_[_GENERATORS[dimensions]], shape), axis=0)
+        return cls(turned * rng.choice([-1, 1], shape), rng.random(shape))
+
+    def points(self, done: int, total: int) -> np.ndarray:
+        """(dimension, replicate, point): what extends `done` points to `total`, powers of 2."""
+        index = np.arange(total)
+        new = index[index % (total // done) != 0] if done else index
+        shifted = ((self.generators[..., None] * new) % total) / total + self.shifts[..., None]
+        return np.clip(shifted - np.floor(shifted), 1e-12, 1 - 1e-12)

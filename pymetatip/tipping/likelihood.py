@@ -13,7 +13,7 @@ BLOCK = 128
 _SHIFTS = 1024
 _OUTPUTS = ("studies", "weights", "survey", "measures", "moments")  # as the program prints them
 _UNIT = 1e-5  # of the program's fixed-point output
-_FIBONACCI = np.array([8, 13, 21, 34, 55, 89, 144])
+_FIBONACCI = np.array([8, 13, 21, 34])
 
 
 @dataclass(frozen=True)
@@ -118,11 +118,12 @@ def _read(lines: dict[str, np.ndarray], points: Points) -> Evaluation:
 
 
 def _nodes(events: np.ndarray, n: np.ndarray) -> np.ndarray:
-    """Enough nodes for each study that the whole likelihood has a noise of about 15%.
+    """Enough nodes for each study that the whole likelihood has a noise of about 20%.
 
-    A rule's relative noise is about `roughness` / nodes², and few events make a study rough.
+    A rule's relative noise is about `roughness` / nodes², and few events make a study rough. Past
+    a few hundred studies the noise is let grow, so that the cost grows only as their number.
     """
     rarer = np.where(n > 0, np.minimum(events, n - events), np.inf)
-    roughness = (0.5 + 3.5 / (1 + rarer)).sum(axis=1) + 4 * (rarer == 0).all(axis=1)
-    needed = np.sqrt(roughness * np.sqrt(len(n)) / 0.15)
-    return _FIBONACCI[np.searchsorted(_FIBONACCI[:-1], needed * 0.9)]
+    roughness = (0.2 + 1.5 / (1 + rarer) ** 0.8).sum(axis=1) + 4 * (rarer == 0).all(axis=1)
+    needed = np.sqrt(roughness * np.sqrt(min(len(n), 250)) / 0.2)
+    return _FIBONACCI[np.searchsorted(_FIBONACCI[:-1], needed)]

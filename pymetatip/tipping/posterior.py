@@ -91,10 +91,16 @@ def band_probabilities(level: float) -> np.ndarray:
     return np.sqrt(p * (1 - p)) / [62.45, 40, 62.45]
 
 
+def nearest_scores(level: float) -> np.ndarray:
+    """For each limit, the index of the tabulated score nearest it that has two on either side."""
+    steps = (ndtri(probabilities(level)) - SCORES[0]) / SCORE_STEP
+    return np.rint(steps).astype(int).clip(2, len(SCORES) - 3)
+
+
 def bands(table: np.ndarray, level: float) -> np.ndarray:
     """That unit in each measure's own terms: (..., 3) from quantile tables (..., score)."""
     scores = ndtri(probabilities(level))
-    nearest = np.clip(np.rint((scores - SCORES[0]) / SCORE_STEP).astype(int), 2, len(SCORES) - 3)
+    nearest = nearest_scores(level)
     slope = (table[..., nearest + 2] - table[..., nearest - 2]) / (4 * SCORE_STEP)
     density = np.exp(-(scores**2) / 2) / np.sqrt(2 * np.pi)
     return np.maximum(slope * band_probabilities(level) / density, 1e-12)

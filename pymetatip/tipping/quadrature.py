@@ -21,7 +21,7 @@ _POINTS_A_RUN = 2**16
 class QuadratureModel(ArmModel):
     """The arm-based model, by importance sampling of its three or four parameters."""
 
-    tolerance = 0.48
+    tolerance = 0.42
     most_effort = 7
 
     def __init__(self, problem: ArmProblem, equal_sds: bool, by_study: bool = False) -> None:
@@ -59,6 +59,8 @@ class QuadratureModel(ArmModel):
         return self.measure_values(found[:2], draws.x[: self.sds], found[2:3], found[3:])
 
     def fit(self, error: float) -> Fit:
+        # Among hundreds of studies a tenth of a point of DIC is out of reach, and is not needed.
+        error *= max(1, len(self.problem.n) / 40) ** 0.5
         efforts, start = self._fit_efforts, self.problem.rho.anchors()
         if not efforts:
             # Nearly all real data leave rho some mass above 0.99.

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
-from . import lattice
 from .arm_model import ArmProblem
+from .lattice import Lattices
 from .likelihood import Evaluation
 from .proposal import Mixture, Proposal, efficiency
 
@@ -83,7 +83,7 @@ class Survey:
     def _around(self, mode: int, rng: np.random.Generator) -> Proposal:
         sds, cells = self.sds, np.flatnonzero(self.basin == mode)
         weights = np.exp(0.9 * (self.found.log_weight[cells] - self.found.log_weight[mode]))
-        uniform = lattice.points(rng.random((1, sds + 3)), 0, _SYNTHETIC_POINTS)[:, 0]
+        uniform = Lattices.random(sds + 3, 1, rng).points(0, _SYNTHETIC_POINTS)[:, 0]
         chosen = cells[np.searchsorted(np.cumsum(weights)[:-1], uniform[0] * weights.sum())]
         noise = ndtri(uniform[1:])
         centre, log_spread = np.split(self.found.survey[:, chosen], 2)

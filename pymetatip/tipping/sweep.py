@@ -12,7 +12,7 @@ from . import curves, marginal
 from .marginal import ParameterPosterior
 from .measures import Measure
 from .parameter import Parameter
-from .posterior import LOWER, UPPER, Posterior, bands, mc_error
+from .posterior import LOWER, UPPER, Posterior, bands, mc_error, nearest_scores
 
 Efforts = dict[float, int]
 """Positions on the parameter's line, each with how often the work there has been doubled."""
@@ -132,13 +132,15 @@ def error_in_bands(model: Model, posterior: Posterior) -> float:
     errors = mc_error(posterior.summary) / _allowance(model, posterior.table[0])
     ordered = np.sort(errors[~np.isnan(errors)])
     typical = np.sqrt(np.mean(ordered[-max(3, len(ordered) // 3) :] ** 2))
-    return float(max(typical, 0.7 * ordered[-1]))
+    return float(max(typical, 0.8 * ordered[-1]))
 
 
 def _allowance(model: Model, table: np.ndarray) -> np.ndarray:
     # A new study's effect has two more dimensions of noise, and no conclusion rests on it.
     slack = np.array([4.0 if measure.predicts else 1.0 for measure in model.measures])
-    return bands(table, model.level) * slack[:, None]
+    # Where a prior alone bounds an arm, odds ratios run to 1e-40 and beyond, and have no digits.
+    reach = abs(table[..., nearest_scores(model.level)])
+    return np.where(reach > 100, np.inf, bands(table, model.level) * slack[:, None])
 
 
 def _deciding(model: Model) -> np.ndarray:

@@ -81,20 +81,21 @@ vector log_joint_at_centre(array[] vector around, array[] vector mu, array[] vec
 
 /**
  * Nodes of a Fibonacci lattice rule for the plane, under each of the `shifts` (2 by P, uniform).
- * Element [q] holds node q's two coordinates, which are standard logistic, and its log weight.
+ * Element [q] holds node q's two coordinates, which are logistic, and its log weight.
  */
 array[,] vector lattice_rule(data int nodes, array[] vector shifts) {
   int P = rows(shifts[1]);
   int generator = to_int(round(nodes * (sqrt(5) - 1) / 2));
+  real scale = 1.15; // the least noisy for a normal integrand, with tails to spare for others
   array[nodes, 3] vector[P] rule;
   for (q in 1 : nodes) {
-    rule[q, 3] = rep_vector(-log(nodes), P);
+    rule[q, 3] = rep_vector(log(square(scale) / nodes), P);
     for (k in 1 : 2) {
       vector[P] u = shifts[k] + (k == 1 ? q : q * generator) * 1.0 / nodes;
       u -= floor(u);
       vector[P] log_u = log(u);
       vector[P] log_rest = log(1 - u);
-      rule[q, k] = log_u - log_rest;
+      rule[q, k] = scale * (log_u - log_rest);
       rule[q, 3] -= log_u + log_rest;
     }
   }
