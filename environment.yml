@@ -7,7 +7,7 @@ dependencies:
   - pip
   - setuptools
   - cmdstan
-  - cmdstanpy
+  - cmdstanpy>=1.3,<2
   - numpy
   - scipy
   - pandas

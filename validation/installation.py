@@ -10,6 +10,7 @@ import argparse
 import configparser
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -150,8 +151,8 @@ def git(python: str, folder: Path) -> None:
 def oldest(python: str, folder: Path) -> None:
     """A wheel, with each dependency at the oldest release series that setup.cfg allows."""
     (setup := configparser.ConfigParser()).read(ROOT / "setup.cfg")
-    floors = [line for line in setup["options"]["install_requires"].split() if ">=" in line]
-    pins = [f"{line.replace('>=', '==')}.*" for line in floors]
+    floors = re.findall(r"(\S+)>=([\d.]+)", setup["options"]["install_requires"])
+    pins = [f"{name}=={version}.*" for name, version in floors]
     _check_install(python, build_wheel(folder).as_uri(), folder, *pins, r=False)
 
 
