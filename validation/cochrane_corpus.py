@@ -1,5 +1,6 @@
 """The distinct meta-analyses in the Cochrane file beside the checkout."""
 
+import random
 from pathlib import Path
 
 import pandas as pd
@@ -15,3 +16,8 @@ def distinct_analyses() -> list[pd.DataFrame]:
     for _, table in pd.read_csv(CORPUS, keep_default_na=False).groupby(BY, sort=False):
         first.setdefault(tuple(sorted(map(tuple, table[COUNTS].to_numpy()))), table)
     return list(first.values())
+
+
+def sample(count: int, seed: int) -> pd.DataFrame:
+    """A simple random sample of the distinct analyses, as one long table."""
+    return pd.concat(random.Random(seed).sample(distinct_analyses(), count), ignore_index=True)
