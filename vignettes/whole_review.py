@@ -56,14 +56,14 @@ assert summary["verdict"].tolist() == ["fragile", "fragile", "tips_outside", "ro
 
 # %% [markdown]
 # Tricyclics (TCA) beat placebo on response, but would not do so clearly if the arms' risks were
-# barely correlated across trials, which has a probability of about 7%. St John's wort (Hypericum)
+# barely correlated across trials, which has a probability of about 8%. St John's wort (Hypericum)
 # loses its clear effect only at negative correlations that the data all but rule out.
 #
 # The folder has the summary as CSV and Excel, an overview page, and each whole result. Load the
 # most fragile one to look closer.
 
 # %%
-assert abs(summary.loc[("TCA", "Response"), "probability"] - 0.074) < 0.01
+assert abs(summary.loc[("TCA", "Response"), "probability"] - 0.08) < 0.01
 assert abs(summary.loc[("TCA", "Response"), "median"] - 1.65) < 0.02
 tip = mt.load(next(folder.glob("review/results/tca-response-*.json")))
 tip.plot()

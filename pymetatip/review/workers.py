@@ -2,9 +2,10 @@
 
 import os
 import threading
+import time
 from collections.abc import Generator, Iterable
 from concurrent.futures import BrokenExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from typing import Any
 
 import joblib
@@ -57,7 +58,10 @@ def _end_with_parent() -> None:
     """A worker whose parent was killed would otherwise wait for ever to hand over its result."""
 
     def watch(parent: psutil.Process) -> None:
-        parent.wait()
+        # Not parent.wait(): whoever reads a dead parent's output reaps it only after we are gone.
+        with suppress(psutil.NoSuchProcess):
+            while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.2)
         os._exit(1)
 
     threading.Thread(target=watch, args=(psutil.Process(os.getppid()),), daemon=True).start()

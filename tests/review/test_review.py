@@ -119,13 +119,13 @@ def test_a_killed_run_resumes_with_nothing_lost_or_done_twice(tmp_path):
     out = tmp_path / "out"
     words = command(tmp_path / "review.csv", "--out", out, "--cores", 2, "--no-reports", "--json")
     ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
-    first = psutil.Popen(words, env=ascii_only, stdout=subprocess.DEVNULL)
+    first = psutil.Popen(words, env=ascii_only, stdout=subprocess.PIPE)
     while not (done := [path.name for path in out.glob(".pymetatip-review/*.json")]):
         assert first.poll() is None
         time.sleep(0.01)
     workers = first.children()
     first.kill()
-    first.wait()
+    first.communicate(timeout=60)  # returns once no worker holds the pipe
     before = {name: written(out)[name] for name in done}
     assert len(before) < len(parts)
 
