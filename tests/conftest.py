@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import subprocess
 from pathlib import Path
 
@@ -7,6 +8,8 @@ import matplotlib
 import pytest
 
 matplotlib.use("Agg")
+# A background job ignores interrupts, and so would the processes that some tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
