@@ -4,10 +4,16 @@ import json
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import psutil
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -30,17 +36,52 @@ class Timing:
 def seconds(call: Callable[[], object], repeats: int = 3) -> float:
     """The median wall time of `call`, after one call that compiles and imports."""
     call()
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
+    return statistics.median(once(call)[0] for _ in range(repeats))
+
+
+def once(call: Callable[[], Any]) -> tuple[float, Any]:
+    """The wall time of one call, and what it returns."""
+    start = time.perf_counter()
+    value = call()
+    return time.perf_counter() - start, value
+
+
+@contextmanager
+def as_csv(table: pd.DataFrame) -> Iterator[Path]:
+    """The path of a temporary file that holds `table`."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "table.csv"
+        table.to_csv(path, index=False)
+        yield path
+
+
+def peak_memory(*words: object) -> tuple[float, float]:
+    """The seconds of a ``pymetatip`` command, and the most megabytes it and its Stan runs held."""
+    start, most = time.perf_counter(), 0
+    process = psutil.Popen(_command(words), stdout=subprocess.DEVNULL)
+    while process.poll() is None:
+        with suppress(psutil.NoSuchProcess):
+            # A child shows its parent's memory until it has started Stan.
+            runs = [child for child in process.children() if child.exe() != process.exe()]
+            most = max(most, sum(each.memory_info().rss for each in [process, *runs]))
+        time.sleep(0.05)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, process.args)
+    return time.perf_counter() - start, most / 1e6
+
+
+def r_json(script: Path, *arguments: object) -> Any:
+    """What an R script prints, as JSON."""
+    return json.loads(subprocess.check_output(["Rscript", script, *map(str, arguments)]))
+
+
+def _command(words: tuple[object, ...]) -> list[str]:
+    return [sys.executable, "-m", "pymetatip", *map(str, words)]
 
 
 def shell_seconds(*words: object, repeats: int = 3) -> float:
     """The wall time of a whole ``pymetatip`` command, start-up included."""
-    command = [sys.executable, "-m", "pymetatip", *map(str, words)]
+    command = _command(words)
     return seconds(lambda: subprocess.run(command, check=True, capture_output=True), repeats)
 
 

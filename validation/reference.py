@@ -46,7 +46,7 @@ if __name__ == "__main__":
         errors = np.array([errors_in_bands(case, seed) for seed in seeds])
         print(
             f"{case.get('file') or case['review']} {case['sd']} {case['link']}: root mean square "
-            f"{np.sqrt(np.mean(errors**2)):.2f} bands, worst {errors.max():.2f}, least share within "
-            f"one {(errors <= 1).mean(axis=1).min():.3f}",
+            f"{np.sqrt(np.mean(errors**2)):.2f} bands, worst {errors.max():.2f}, least share "
+            f"within one {(errors <= 1).mean(axis=1).min():.3f}",
             flush=True,
         )

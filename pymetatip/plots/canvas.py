@@ -43,16 +43,17 @@ STYLE: Any = {
 
 def render(draw: Callable[[Any, Figure], None], result: Any, path: PathLike | None) -> Figure:
     """Draw `result`: into the file `path`, or else on a pyplot figure, ready to be shown."""
-    with matplotlib.rc_context(STYLE):
-        if path is None:
-            from matplotlib import pyplot
+    if path is None:
+        from matplotlib import pyplot
 
-            figure = pyplot.figure(layout="constrained")
-            draw(result, figure)
-            return figure
+        # Made outside the style: in Jupyter the first figure changes settings that must last.
+        figure = pyplot.figure(layout="constrained")
+    else:
         checks.choice("the figure's ending", Path(path).suffix.lower(), (".png", ".svg", ".pdf"))
         figure = Figure(layout="constrained")
+    with matplotlib.rc_context(STYLE):
         draw(result, figure)
-        with atomic_path(path) as scratch:
-            figure.savefig(scratch)
-        return figure
+        if path is not None:
+            with atomic_path(path) as scratch:
+                figure.savefig(scratch)
+    return figure

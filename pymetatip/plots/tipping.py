@@ -127,7 +127,7 @@ def _subjects(result: Any, figure: Figure) -> list[Any]:
 
 
 def _plausible(result: Any) -> tuple[float, float, float]:
-    """The parameter's interval and median; without a posterior, everything and the assumed value."""
+    """The parameter's interval and median; with no posterior, all values and that assumed."""
     if (row := wording.parameter_row(result)) is not None:
         return row["lower"], row["median"], row["upper"]
     assumed = result.settings["assumed"]

@@ -26,14 +26,14 @@ from .sweep import Sweep, sweep
 class ArmSettings:
     """The arguments of an arm-based analysis."""
 
-    link: str
-    sd: str
-    rho: Any
-    priors: Priors
-    marginal: str
-    method: str
-    seed: int
-    criteria: Criteria
+    link: str = "logit"
+    sd: str = "auto"
+    rho: Any = None
+    priors: Priors = Priors()
+    marginal: str = "exact"
+    method: str = "auto"
+    seed: int = 1
+    criteria: Criteria = Criteria()
 
     def __post_init__(self) -> None:
         checks.choice("link", self.link, LINKS)

@@ -1,6 +1,7 @@
 """The settings that every sweep shares, and the making of a result from frames."""
 
 import dataclasses
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,10 +32,10 @@ HIGHEST_LEVEL = 0.9999
 class Criteria:
     """What counts as tipping, and how effects are put."""
 
-    level: float
-    thresholds: list[float]
-    null: Any
-    control_risk: float | None
+    level: float = 0.95
+    thresholds: Sequence[float] = ()
+    null: Any = None
+    control_risk: float | None = None
 
     @classmethod
     def checked(cls, level: Any, thresholds: Any, null: Any, control_risk: Any) -> "Criteria":

@@ -140,9 +140,8 @@ def _density(sweep: Sweep) -> dict[str, np.ndarray]:
     edges = parameter.from_line(posterior.edges)
     cells = np.diff(posterior.cdf[0]) / np.diff(edges)
     # The grid alone would miss a peak that is narrow, or lies beyond the search.
-    bulk = parameter.from_line(
-        np.linspace(*posterior.quantiles(np.array([1e-4, 1 - 1e-4]))[0], 200)
-    )
+    start, end = posterior.quantiles(np.array([1e-4, 1 - 1e-4]))[0]
+    bulk = parameter.from_line(np.linspace(start, end, 200))
     grid = parameter.grid()
     # A prior that stops short makes a step, which needs a point on its far side.
     steps = [x for x in edges[[0, -1]] + [-1e-6, 1e-6] if grid[0] < x < grid[-1]]

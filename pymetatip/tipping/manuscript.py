@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from . import wording
-from .selection import DIC_THRESHOLD
+from .rules import DIC_THRESHOLD
 
 if TYPE_CHECKING:
     from .result import TippingResult

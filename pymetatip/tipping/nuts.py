@@ -140,8 +140,9 @@ class NutsModel(ArmModel):
         rho = "free" if position == FREE else f"at {data['rho_limits'][0]:.4g}"
         raise EngineError(
             f"NUTS cannot be trusted with rho {rho}, so no result is given: R-hat "
-            f"{health['rhat']:.3f}, effective size {min(health['ess_bulk'], health['ess_tail']):.0f}"
-            f", {health['divergences']} divergences in {health['draws']} draws. Try more "
+            f"{health['rhat']:.3f}, effective sizes {health['ess_bulk']:.0f} and "
+            f"{health['ess_tail']:.0f}, {health['divergences']} divergences in "
+            f"{health['draws']} draws. Try more "
             'informative priors, sd="equal", or for two treatments method="quadrature".'
         )
 

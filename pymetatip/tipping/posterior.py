@@ -37,7 +37,7 @@ def probabilities(level: float) -> np.ndarray:
     return np.array([(1 - level) / 2, 0.5, (1 + level) / 2])
 
 
-def copies(estimate: np.ndarray, replicates: np.ndarray) -> np.ndarray:
+def copies(estimate: np.ndarray | float, replicates: np.ndarray) -> np.ndarray:
     """An estimate with its disturbed copies, from the replicates that were pooled to make it."""
     shares = (replicates - replicates.mean(axis=0)) / np.sqrt(len(replicates))
     return np.concatenate([[estimate], estimate + shares])

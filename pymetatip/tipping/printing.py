@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..results.text import columns, figure, interval, paragraph, percent
 from . import wording
-from .ranges import conclusion
-from .selection import DIC_THRESHOLD
+from .rules import DIC_THRESHOLD, conclusion
 
 if TYPE_CHECKING:
     from .result import TippingResult

@@ -112,7 +112,7 @@ class QuadratureModel(ArmModel):
             # Surveys and pilots go first, so that the final runs gather.
             wants = min(groups, key=lambda wants: ("measures" in wants, "survey" not in wants))
             sizes = np.cumsum([waiting[steps][0].log_proposal.size for steps in groups[wants]])
-            group = groups[wants][: max(1, np.searchsorted(sizes, _POINTS_A_RUN, side="right"))]
+            group = groups[wants][: max(1, int((sizes <= _POINTS_A_RUN).sum()))]
             found = self._likelihood.evaluate([waiting.pop(steps)[0] for steps in group], wants)
             for steps, evaluation in zip(group, found, strict=True):
                 try:

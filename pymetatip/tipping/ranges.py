@@ -8,6 +8,7 @@ import numpy as np
 
 from .measures import Measure
 from .posterior import LOWER, MEDIAN, UPPER, mc_error, probabilities
+from .rules import conclusion
 from .sweep import Sweep
 
 _SEARCH_POINTS = 400
@@ -44,19 +45,14 @@ def stretches(values: np.ndarray, margin: np.ndarray) -> Iterator[Stretch]:
         yield Stretch(float(start), float(end), max(start_error, end_error), deepest)
 
 
-def conclusion(lower: float, upper: float, null: float) -> str:
-    """Where an interval lies with respect to the null."""
-    return "below" if upper < null else "above" if lower > null else "across"
-
-
 class Curves:
     """A sweep's curves on a fine grid, and what tips along them."""
 
     def __init__(self, sweep: Sweep) -> None:
         self.sweep, self.measures = sweep, sweep.model.measures
         self.parameter = parameter = sweep.model.parameter
-        line = np.linspace(*parameter.to_line(parameter.search), _SEARCH_POINTS)[1:-1]
-        between = parameter.from_line(line)
+        start, end = parameter.to_line(parameter.search)
+        between = parameter.from_line(np.linspace(start, end, _SEARCH_POINTS)[1:-1])
         apart = abs(between[:, None] - parameter.grid()).min(axis=1) > 1e-7 * np.ptp(between)
         self.values = np.union1d(parameter.grid(), between[apart])
         self.along = sweep.summary_at(self.values)

@@ -40,7 +40,7 @@ class Basis:
         self.order = {p: np.argsort(v.reshape(len(v), -1)) for p, v in self.values.items()}
 
     def covers(self, problem: ArmProblem) -> bool:
-        """Whether these points can stand for `problem`, which has the same link and SD structure."""
+        """Whether these points can stand for `problem`, of the same link and SD structure."""
         own = self.model.problem
         return (
             (problem.bounded == own.bounded).all()

@@ -9,9 +9,8 @@ import numpy as np
 from ..engine import runner
 from .arm_model import ArmModel, Fit
 from .posterior import mc_error
+from .rules import DIC_THRESHOLD
 
-DIC_THRESHOLD = 3.0
-"""Unequal SDs must lower the DIC by more than this."""
 _CLOSE = 0.5
 _DIC_ERROR = 0.03
 
@@ -27,7 +26,7 @@ class Choice:
 
 
 def choose(build: Callable[[bool], ArmModel], sd: str) -> Choice:
-    """Fit the model that `sd` names, or for ``"auto"`` both; `build` takes whether SDs are equal."""
+    """Fit the model that `sd` names, or for ``"auto"`` both, by ``build(equal_sds)``."""
     names = ["equal", "unequal"] if sd == "auto" else [sd]
     models = {name: build(name == "equal") for name in names}
     for target in (_DIC_ERROR, _DIC_ERROR / 3, _DIC_ERROR / 6):

@@ -62,7 +62,10 @@ class SensitivityResult(Result):
         varied = self.summary[~self.summary["check"].isin(["original", "leave_one_out"])]
         ways = list(varied["variation"].unique())
         ways += ["leaving out each study in turn"] * ("leave_one_out" in set(self.summary["check"]))
-        methods = f"We repeated the tipping-point analysis of {self.parameter} with these changes, one at a time: {'; '.join(ways)}."
+        methods = (
+            f"We repeated the tipping-point analysis of {self.parameter} with these changes, one "
+            f"at a time: {'; '.join(ways)}."
+        )
         return {"methods": methods, "results": self._finding()}
 
     def citations(self) -> list[str]:

@@ -84,6 +84,10 @@ class Sweep:
         """(value, copy, measure, 3), on working scales."""
         return self._curve("summary", values)
 
+    def tables_at(self, values: np.ndarray) -> np.ndarray:
+        """(value, copy, measure, score): whole quantile tables."""
+        return self._curve("table", values)
+
     def extras_at(self, values: np.ndarray) -> np.ndarray:
         """(value, ...): the model's extras."""
         return self._curve("extras", values)

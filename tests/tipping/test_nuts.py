@@ -1,0 +1,127 @@
+"""The full model by NUTS, against quadrature and against JAGS."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import pymetatip as mt
+from pymetatip.tipping import nuts, sweep
+from pymetatip.tipping.nuts import NutsModel
+from pymetatip.tipping.posterior import mc_error, probabilities
+from pymetatip.tipping.quadrature import QuadratureModel
+from validation.networks import network
+
+JAGS = json.loads(Path(__file__).with_name("network_jags.json").read_text())
+MIXED = [(3, 40, 9, 40), (0, 25, 2, 30), (12, 80, 20, 75), (5, 50, None, None), (0, 15, 0, 12)]
+
+
+def assert_agree(differences, errors):
+    """Errors come from eight replicates, so the ratios have a t's tails."""
+    ratios = np.abs(differences / errors)
+    assert np.sqrt(np.mean(ratios**2)) < 1.8
+    assert ratios.max() < 4.5
+
+
+@pytest.fixture
+def short_chains(monkeypatch):
+    """For tests of a result's form, whose precision does not matter."""
+    monkeypatch.setattr(nuts, "_DRAWS", 400)
+    monkeypatch.setattr(sweep, "_shortfall", lambda model, posterior: 0)
+    monkeypatch.setattr(sweep, "_BORDERLINE_DOUBLINGS", 0)
+
+
+@pytest.mark.parametrize(
+    ("link", "equal", "priors"),
+    [
+        ("logit", True, None),
+        ("probit", False, {"sd": "HalfNormal(1)", "rho": "Beta(3, 2)"}),
+        (
+            "cloglog",
+            True,
+            {"mean": "Normal(-1, 1)", "sd": "Uniform(0.2, 3)", "rho": "Uniform(0, 1)"},
+        ),
+    ],
+)
+def test_the_two_methods_agree(problem_of, trials, link, equal, priors):
+    problem = problem_of(trials(*MIXED), link, priors=priors)
+    fast, full = QuadratureModel(problem, equal), NutsModel(problem, equal)
+    dic = fast.fit(0.03).dic
+    swept = sweep.sweep(fast)
+    sampled = full.posteriors({0.7: 0, sweep.FREE: 1})
+    original = full.original(sampled)
+    at = probabilities(0.95)
+    pairs = [
+        (swept.summary_at(np.tanh([0.7]))[0], sampled[0.7].summary),
+        (swept.original.posterior.summary, original.posterior.summary),
+        (swept.original.parameter.quantiles(at), original.parameter.quantiles(at)),
+        (dic, full.fit(1).dic),
+    ]
+    assert_agree(
+        np.concatenate([a[0] - b[0] for a, b in pairs], axis=None),
+        np.concatenate([np.hypot(mc_error(a), mc_error(b)) for a, b in pairs], axis=None),
+    )
+
+
+@pytest.mark.parametrize("case", JAGS, ids=lambda case: f"{case['network']}-{case['rho']}")
+def test_networks_agree_with_jags(problem_of, case):
+    model = NutsModel(problem_of(network(case["network"])), equal_sds=True)
+    free = case["rho"] == "free"
+    position = sweep.FREE if free else float(model.parameter.to_line(case["rho"]))
+    posteriors = model.posteriors({position: 0})
+    against = {"comparator": model.problem.treatments[0]}
+    odds_ratios = {
+        m.keys["treatment"]: i
+        for i, m in enumerate(model.measures)
+        if m.decides and against.items() <= m.keys.items()
+    }
+    ours = posteriors[position].summary[:, [odds_ratios[name] for name in case["names"][:-1]]]
+    if free:
+        rho = model.original(posteriors).parameter.quantiles(probabilities(0.95))
+        ours = np.concatenate([ours, model.parameter.from_line(rho)[:, None]], axis=1)
+    limits, errors = (np.array(case[name])[: ours.shape[1]] for name in ("limits", "errors"))
+    assert_agree(ours[0] - limits, np.hypot(mc_error(ours), errors))
+
+
+def test_a_disconnected_network(short_chains, tmp_path):
+    pairs = [("A", "B")] * 4 + [("C", "D")] * 4
+    rows = [
+        (f"Trial {i}", name, {"A": 60, "B": 30, "C": 45, "D": 10}[name] + 3 * (i % 4), 200)
+        for i, pair in enumerate(pairs)
+        for name in pair
+    ]
+    table = pd.DataFrame(rows, columns=["study", "treatment", "events", "n"])
+    result = mt.tipping_point(table, reference="A", sd="equal", rho=(0, 0.9))
+    assert "disconnected" in result.notes[0] and "A, B; C, D" in result.notes[0]
+    assert len(result.conclusions.query("decides")) == 6
+    assert result.original.query("measure == 'rho'")["lower"].item() > -1 / 3
+    assert result.diagnostics["rhat"].max() <= 1.01
+    for side in ("treatment", "rank"):
+        totals = result.ranks.groupby(["rho", side], dropna=False)["probability"].sum()
+        np.testing.assert_allclose(totals, 1, atol=0.01)
+    assert result.ranks.query("treatment == 'D' and rank == 1")["probability"].min() > 0.95
+    assert mt.load(result.to_json()).to_json() == result.to_json()
+    assert "OR, D against C" in str(result)
+    result.report(tmp_path / "report.html")
+    assert list(result.drawings()) == ["league", "curves", "change", "ranks"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"method": "quadrature"}, "two treatments"),
+        ({"rho": (-0.9, 0.9)}, "-0.3333"),
+        ({"priors": {"rho": "Uniform(-1, 1)"}}, "cannot share a lower"),
+    ],
+)
+def test_what_a_network_refuses(options, message):
+    with pytest.raises(mt.InputError, match=message):
+        mt.tipping_point(network("hasselblad1998"), **options)
+
+
+def test_unhealthy_chains_give_no_result(monkeypatch, problem_of, trials):
+    monkeypatch.setattr(nuts, "_DRAWS", 20)
+    with pytest.raises(mt.EngineError, match="cannot be trusted.*R-hat.*divergences"):
+        NutsModel(problem_of(trials(*MIXED)), True).posteriors({0.0: 0})

@@ -1,0 +1,38 @@
+"""Reweighted leave-one-out on masks against real refits: ``python -m validation.leave_one_out``."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+import pymetatip as mt
+from pymetatip.data.arms import load_arms
+from pymetatip.tipping.arm_analysis import ArmSettings
+from pymetatip.tipping.posterior import bands
+from pymetatip.tipping.reweighting import Basis, DecidingModel, ReweightedModel
+from pymetatip.tipping.sweep import sweep
+
+
+def errors_in_bands(studies: Sequence[str], at: Sequence[float]) -> np.ndarray:
+    """For each study left out, how far the log OR's limits are off: rho free, then at `at`."""
+    masks = mt.example("masks")
+    basis = Basis(ArmSettings().problem(load_arms(masks)), equal_sds=False)
+    errors = []
+    for study in studies:
+        arms = load_arms(masks[masks["study"] != study])
+        dropped = [masks["study"].tolist().index(study)]
+        reweighted = sweep(ReweightedModel(basis, ArmSettings().problem(arms), dropped))
+        refit = sweep(DecidingModel(ArmSettings(seed=2).problem(arms), equal_sds=False))
+        ours, theirs = (
+            np.concatenate([[s.original.posterior.summary], s.summary_at(np.array(at))])[:, 0]
+            for s in (reweighted, refit)
+        )
+        tables = np.concatenate([[refit.original.posterior.table], refit.tables_at(np.array(at))])
+        errors.append(abs(ours - theirs) / bands(tables[:, 0], 0.95))
+    return np.array(errors)
+
+
+if __name__ == "__main__":
+    found = errors_in_bands(mt.example("masks")["study"], [-0.99, -0.5, 0, 0.5, 0.8, 0.95, 0.99])
+    print(
+        f"{found.size} values: {(found <= 1).mean():.1%} within one band, worst {found.max():.2f}"
+    )
