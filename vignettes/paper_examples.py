@@ -1,0 +1,66 @@
+# %% [markdown]
+# # The paper's two examples
+#
+# Han et al. (2024) asked whether two results of a review of coronavirus transmission (Chu et al.
+# 2020) depend on the correlation between a study's two arms, which few studies pin down. We repeat
+# both analyses, with the paper's approximation to the marginal risks.
+#
+# ## Physical distance and MERS
+#
+# Eight studies, of which four saw no infection at all. They stay in the analysis.
+
+# %%
+import pandas as pd
+
+import pymetatip as mt
+
+mers = mt.tipping_point(mt.example("mers"), marginal="paper")
+print(mers)
+
+# %% [markdown]
+# The interval includes 1. But had rho been known to be 0.93 or more, it would not, and the data
+# find such values quite plausible. The hatching shows where.
+
+# %%
+mers.plot()
+
+# %% [markdown]
+# The estimate itself hardly moves over the plausible values, drawn thick.
+
+# %%
+mers.plot("change")
+
+# %% [markdown]
+# ## Masks in health care
+#
+# With 26 studies rho is far better known, and the conclusion tips only at values that the data
+# rule out.
+
+# %%
+masks = mt.tipping_point(mt.example("masks"), marginal="paper")
+print(masks)
+masks.plot()
+
+# %% [markdown]
+# ## Beside the published figures
+
+# %%
+tips = mers.ranges.iloc[0]
+rho = masks.original.set_index("measure").loc["rho", "median"]
+chosen = [result.models.query("selected")["sd"].item() for result in (mers, masks)]
+rows = [
+    ("MERS: SDs", "equal", chosen[0]),
+    ("MERS: tips from", "0.93 to 0.99", f"{tips['start']:.2f} to {tips['end']:.2f}"),
+    ("MERS: probability", "17.3%", f"{tips['probability']:.1%}"),
+    ("Masks: SDs", "unequal", chosen[1]),
+    ("Masks: rho", "about 0.9", f"{rho:.2f}"),
+    ("Masks: where it tips", "outside rho's interval", masks.verdict),
+]
+print(pd.DataFrame(rows, columns=["", "published", "here"]).to_string(index=False))
+assert chosen == ["equal", "unequal"]
+assert round(tips["start"], 2) == 0.93 and round(tips["probability"], 2) == 0.17
+assert round(rho, 1) == 0.9 and masks.verdict == "tips_outside"
+
+# %% [markdown]
+# The paper counts draws of rho beyond a value on a grid of 0.01. Here the tipping point is found
+# between grid values, at 0.931, so a little less probability lies beyond it.
