@@ -1,4 +1,4 @@
-"""The site: ``./run sphinx-build -W docs build/site``."""
+"""The site: ``./run sphinx-build -EW docs build/site``."""
 
 import importlib.metadata
 import sys
