@@ -11,7 +11,7 @@ CASES = [
     ("hasselblad1998", 0.5),
     ("hasselblad1998", "free"),
     ("pagliaro1992", "free"),
-    ("gurusamy2011", -0.1),
+    ("dogliotti2014", -0.1),
 ]
 
 if __name__ == "__main__":

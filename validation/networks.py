@@ -7,7 +7,7 @@ import pymetatip as mt
 _NETWORKS = {
     "hasselblad1998": ({"treatment": "trt", "events": "xi", "n": "ni"}, "no_contact"),
     "pagliaro1992": ({"treatment": "trt", "events": "xi", "n": "ni"}, "control"),
-    "gurusamy2011": ({"events": "death"}, "Control/Placebo"),
+    "dogliotti2014": ({"events": "stroke", "n": "total"}, "Placebo/Control"),
 }
 
 

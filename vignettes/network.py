@@ -22,7 +22,8 @@ result.plot()
 
 # %% [markdown]
 # Both kinds of counselling beat no contact whatever rho is. The interval for self-help against no
-# contact only just includes 1, and excludes it if rho is negative enough.
+# contact only just includes 1, and excludes it if rho is negative enough. That happens right at the
+# end of rho's own interval, so the probability of 2 or 3% says more than the verdict's name.
 
 # %%
 odds = result.conclusions.query("measure == 'OR' and comparator == 'no_contact'")

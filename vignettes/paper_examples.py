@@ -62,5 +62,5 @@ assert round(tips["start"], 2) == 0.93 and round(tips["probability"], 2) == 0.17
 assert round(rho, 1) == 0.9 and masks.verdict == "tips_outside"
 
 # %% [markdown]
-# The paper counts draws of rho beyond a value on a grid of 0.01. Here the tipping point is found
-# between grid values, at 0.931, so a little less probability lies beyond it.
+# The paper's range starts on its grid of 0.01. Ours starts between grid values, just above 0.93, so
+# a little less probability lies beyond it.

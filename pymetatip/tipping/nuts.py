@@ -18,7 +18,7 @@ from .priors import Beta
 from .sweep import FREE, Efforts, Original
 
 _CHAINS = 4
-_BATCHES = 2  # a chain; each batch is one replicate
+_BATCHES = 5  # a chain; each batch is one replicate
 _DRAWS = 2000
 _ADAPT_DELTAS = (0.8, 0.95, 0.99, 0.999)
 _MOST_DIVERGENT = 0.001
@@ -115,7 +115,9 @@ class NutsModel(ArmModel):
         """Sample with ever smaller steps until the chains pass every check."""
         data = self._stan_data(position)
         key = 0 if position == FREE else round((position + 20) * 2**20)
-        least = self._runs[position].health["adapt_delta"] if position in self._runs else 0
+        # Steps that were too long here before, or with rho free, will be too long again.
+        earlier = [self._runs[p].health["adapt_delta"] for p in (position, FREE) if p in self._runs]
+        least = max(earlier, default=0)
         for adapt_delta in (delta for delta in _ADAPT_DELTAS if delta >= least):
             found = runner.sample(
                 "arm_sampler",
