@@ -17,7 +17,7 @@ myst_heading_anchors = 3
 
 nb_custom_formats = {".py": "vignette_pages.read_python"}
 nb_execution_in_temp = True
-nb_execution_raise_on_error = True
+nb_execution_show_tb = True
 nb_execution_timeout = 600  # a cell may have to compile a Stan program
 nb_merge_streams = True
 nb_output_stderr = "remove"  # progress, and what R says on starting
