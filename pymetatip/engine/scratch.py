@@ -14,7 +14,9 @@ folders_in_use: set[str] = set()
 @contextlib.contextmanager
 def scratch_folder(parent: str | None = None) -> Iterator[str]:
     """A temporary folder. An interrupt ends every process that was given a path inside it."""
-    scratch = tempfile.TemporaryDirectory(prefix="pymetatip-", dir=parent, ignore_cleanup_errors=True)
+    scratch = tempfile.TemporaryDirectory(
+        prefix="pymetatip-", dir=parent, ignore_cleanup_errors=True
+    )
     folders_in_use.add(scratch.name)
     try:
         with scratch:
