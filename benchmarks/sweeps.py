@@ -23,7 +23,7 @@ _WITHIN = """for (rho in seq(-0.99, 0.99, by = 0.22)) {
 
 
 def cases() -> Iterator[Timing]:
-    """metafor is refitted at all 201 values of tau, and at 10 of the 199 correlations, scaled up."""
+    """metafor is refitted at all 201 values of tau, and at 10 of 199 correlations, scaled up."""
     rng = np.random.default_rng(7)
     for studies in (10, 500):
         table = pd.DataFrame(

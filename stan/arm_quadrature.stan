@@ -139,6 +139,7 @@ transformed data {
     }
     matrix[B, want_moments ? 7 * studies : 0] means;
     matrix[B, want_studies ? studies : 0] by_study;
+    vector[B] all_means = zeros_vector(B);
     for (i in 1 : studies) {
       int r = rule_of[i];
       array[want_moments ? 8 : 1] vector[B] integral
@@ -147,6 +148,7 @@ transformed data {
       log_weight += integral[1];
       for (m in 2 : size(integral)) {
         means[ : , 7 * (i - 1) + m - 1] = integral[m];
+        all_means += integral[m];
       }
       if (want_studies) {
         by_study[ : , i] = integral[1];
@@ -154,7 +156,7 @@ transformed data {
     }
     // Only a point of no plausibility at all overflows.
     for (b in 1 : B) {
-      if (!(abs(log_weight[b]) < 1e9) || (want_moments && !(abs(sum(means[b])) < 1e100))) {
+      if (!(abs(log_weight[b]) < 1e9) || !(abs(all_means[b]) < 1e100)) {
         log_weight[b] = -1e9;
         means[b] = zeros_row_vector(cols(means));
       }

@@ -8,7 +8,8 @@ import pymetatip as mt
 from pymetatip.data.arms import load_arms
 from pymetatip.tipping.arm_analysis import ArmSettings
 from pymetatip.tipping.posterior import bands
-from pymetatip.tipping.reweighting import Basis, DecidingModel, ReweightedModel
+from pymetatip.tipping.quadrature import QuadratureModel
+from pymetatip.tipping.reweighting import Basis, ReweightedModel
 from pymetatip.tipping.sweep import sweep
 
 
@@ -21,7 +22,7 @@ def errors_in_bands(studies: Sequence[str], at: Sequence[float]) -> np.ndarray:
         arms = load_arms(masks[masks["study"] != study])
         dropped = [masks["study"].tolist().index(study)]
         reweighted = sweep(ReweightedModel(basis, ArmSettings().problem(arms), dropped))
-        refit = sweep(DecidingModel(ArmSettings(seed=2).problem(arms), equal_sds=False))
+        refit = sweep(QuadratureModel(ArmSettings(seed=2).problem(arms), False).only_deciding())
         ours, theirs = (
             np.concatenate([[s.original.posterior.summary], s.summary_at(np.array(at))])[:, 0]
             for s in (reweighted, refit)

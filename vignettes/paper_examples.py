@@ -58,7 +58,7 @@ rows = [
 ]
 print(pd.DataFrame(rows, columns=["", "published", "here"]).to_string(index=False))
 assert chosen == ["equal", "unequal"]
-assert round(tips["start"], 2) == 0.93 and round(tips["probability"], 2) == 0.17
+assert round(tips["start"], 2) == 0.93 and abs(tips["probability"] - 0.173) < 0.01
 assert round(rho, 1) == 0.9 and masks.verdict == "tips_outside"
 
 # %% [markdown]

@@ -32,9 +32,9 @@ def draw_sensitivity(result: Any, figure: Figure) -> None:
         chances.barh(y, row["probability"], height=0.55, color=colour if row["changed"] else GREY)
     for axes, original in ((estimates, rows[0]["median"]), (chances, rows[0]["probability"])):
         axes.axvline(original, color=BLUE, linestyle=":", linewidth=1)
-    for y in np.flatnonzero(table["check"].to_numpy()[1:] != table["check"].to_numpy()[:-1]):
+    for last in np.flatnonzero(table["check"].to_numpy()[1:] != table["check"].to_numpy()[:-1]):
         for axes in figure.axes:
-            axes.axhline(y + 0.5, color=PALE, linewidth=0.8)
+            axes.axhline(last + 0.5, color=PALE, linewidth=0.8)
     estimates.axvline(rows[0]["null"], color=BLACK, linestyle="--", linewidth=0.7)
     if rows[0]["measure"] in (*LOG_MEASURES, "conditional_OR"):
         log_axis(estimates, "x")

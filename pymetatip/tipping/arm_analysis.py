@@ -97,15 +97,12 @@ def analyse_arms(arms: Arms, settings: ArmSettings) -> TippingResult:
     notes = [*arms.notes, *arm_notes.about_data(problem)]
     if settings.assessable(problem):
         choice = choose(lambda equal: settings.model(problem, equal), settings.sd)
-        names = list(choice.models) if choice.close else [choice.selected]
-        sweeps = {name: sweep(choice.models[name]) for name in names}
-        found = {
-            name: frames.tabulate(sweeps[name], settings.criteria.thresholds) for name in names
-        }
-        tables = found[choice.selected] | {"models": _models(choice, found)}
+        swept = sweep(choice.models[choice.selected])
+        tables = frames.tabulate(swept, settings.criteria.thresholds)
+        tables["models"] = _models(choice, tables)
         if len(problem.treatments) > 2:
-            tables["ranks"] = _ranks(sweeps[choice.selected], problem.treatments)
-        notes += arm_notes.about_posterior(problem, sweeps[choice.selected], tables)
+            tables["ranks"] = _ranks(swept, problem.treatments)
+        notes += arm_notes.about_posterior(problem, swept, tables)
     else:
         keys = ["treatment", "comparator"] if len(problem.treatments) > 2 else []
         tables = {name: frames.framed([], c) for name, c in frames.layouts("rho", keys).items()}
@@ -123,7 +120,8 @@ def settings_of(result: TippingResult) -> ArmSettings:
     )
 
 
-def _models(choice: Choice, found: dict[str, dict[str, pd.DataFrame]]) -> pd.DataFrame:
+def _models(choice: Choice, selected: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    """Each model's DIC; and its findings, if it was selected or nearly so."""
     rows = []
     for name, fit in choice.fits.items():
         row = {
@@ -134,12 +132,23 @@ def _models(choice: Choice, found: dict[str, dict[str, pd.DataFrame]]) -> pd.Dat
             "selected": name == choice.selected,
             "mc_error": mc_error(fit.dic),
         }
-        if name in found:
-            row |= frames.overall(found[name]["conclusions"])
-            if "comparator" not in found[name]["original"]:
-                row |= found[name]["original"].iloc[0][frames.LIMITS].to_dict()
+        if name == choice.selected:
+            row |= _findings(selected)
+        elif choice.close:
+            row |= _findings(frames.tabulate(sweep(choice.models[name].only_deciding()), (), True))
         rows.append(row)
     return frames.framed(rows, MODELS)
+
+
+def _findings(tables: dict[str, pd.DataFrame]) -> dict[str, Any]:
+    """The verdict, and for two treatments the first estimate that it is about."""
+    original, conclusions = tables["original"], tables["conclusions"]
+    if "comparator" in original:
+        return frames.overall(conclusions)
+    measure = conclusions.loc[conclusions["decides"], "measure"].iloc[0]
+    return original[original["measure"] == measure].to_dict("records")[0] | frames.overall(
+        conclusions
+    )
 
 
 def _ranks(swept: Sweep, treatments: list[str]) -> pd.DataFrame:

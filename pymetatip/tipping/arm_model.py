@@ -1,9 +1,10 @@
 """What the two ways of computing the arm-based model share: its inputs and its measures."""
 
+import dataclasses
 import itertools
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -82,6 +83,14 @@ class ArmModel(Model):
         self.sds = 1 if equal_sds else len(problem.treatments)
         self.parameter, self.level = problem.rho, problem.level
         self.measures = with_nulls(_measures(problem), problem.null)
+        self._reported = list(range(len(self.measures)))
+
+    def only_deciding(self) -> Self:
+        """Report only the measures that the verdict is about, which needs less work."""
+        kept = [i for i, measure in enumerate(self.measures) if measure.decides]
+        self._reported = [self._reported[i] for i in kept]
+        self.measures = [dataclasses.replace(self.measures[i], follows=None) for i in kept]
+        return self
 
     @abstractmethod
     def fit(self, error: float) -> Fit:
@@ -102,7 +111,8 @@ class ArmModel(Model):
             rows += [log_odds[t] - log_odds[c], log_risk[t] - log_risk[c], risk[t] - risk[c]]
             rows += [contrast[pair]] * (self.problem.link == "logit") + [new_study[pair]]
         order = [1, 0] if len(log_odds) == 2 else list(range(len(log_odds)))
-        return np.array([*rows, *log_odds[order], *np.broadcast_to(sd, log_odds.shape)[order]])
+        rows += [*log_odds[order], *np.broadcast_to(sd, log_odds.shape)[order]]
+        return np.array([rows[i] for i in self._reported])
 
 
 def _measures(problem: ArmProblem) -> list[Measure]:

@@ -23,7 +23,9 @@ MODELS = {
     "selected": bool,
     "mc_error": float,
     "verdict": str,
-    **dict.fromkeys(["probability", "median", "lower", "upper"], float),
+    "probability": float,
+    "measure": str,
+    **dict.fromkeys(["median", "lower", "upper"], float),
 }
 HIGHEST_LEVEL = 0.9999
 

@@ -9,7 +9,7 @@ from .arm_model import ArmProblem
 from .lattice import Lattices
 from .likelihood import BLOCK, Evaluation, Points, random_offsets
 from .proposal import Mixture, efficiency
-from .survey import Survey, survey_grid
+from .survey import Patch, Survey, survey_grid
 
 REPLICATES = 8
 _EFFICIENCY, _LEAST_EFFICIENCY = 0.45, 0.3  # a perfect proposal has 0.7, as it oversamples tails
@@ -53,10 +53,7 @@ class AnchorSampler:
     def extend(self, effort: int, wants: frozenset[str]) -> Steps:
         """Bring each replicate to `BLOCK` * 2^`effort` points that have what is wanted."""
         if self._effort < 0:
-            grid = survey_grid(self._sds)
-            found = yield self._points(grid, np.zeros(grid.shape[1])), frozenset({"survey"})
-            self._survey = Survey.of(found, self._sds, self._problem)
-            self._proposal = self._survey.first_proposal(self._rng)
+            yield from self._make_survey()
             yield from self._draw(0, wants - {"measures", "studies"}, afresh=True)
             yield from self._improve(tries=12)
         if not self.has(effort, wants):
@@ -66,6 +63,21 @@ class AnchorSampler:
                 self._proposal = self._survey.refitted(self.draws.x, self.draws.log_weight)
             yield from self._draw(effort, wants, afresh)
             yield from self._improve(tries=2)
+
+    def _make_survey(self) -> Steps:
+        def request(grid: np.ndarray) -> tuple[Points, frozenset[str]]:
+            return self._points(grid, np.zeros(grid.shape[1])), frozenset({"survey"})
+
+        found = yield request(survey_grid(self._sds))
+        self._survey = Survey.of(found, self._sds, self._problem)
+        patches = self._survey.patches()
+        # Many studies make the posterior narrow, and a second survey is cheaper than more pilots.
+        for index in [*range(len(patches))] * 3 * (len(self._problem.n) > 100):
+            if closer := patches[index].closer():
+                grid, step = closer
+                found = yield request(grid)
+                patches[index] = Patch(grid, step, found.log_weight, found.survey)
+        self._proposal = self._survey.first_proposal(patches, self._rng)
 
     def _improve(self, tries: int) -> Steps:
         """Refit the proposal and draw again, until the sample is sound."""

@@ -6,7 +6,7 @@ import numpy as np
 
 # By dimension. Each was searched for to make the shortest vector of the dual lattice long, in
 # every projection and from 2^7 to 2^14 points: a quantile's boundary resonates with a short one.
-_GENERATORS = {3: [1, 2159, 2199], 4: [1, 6893, 8899, 9781], 5: [1, 6893, 8899, 9781, 3049]}
+_GENERATORS = {3: [1, 2159, 2199], 4: [1, 6419, 7005, 7961], 5: [1, 6419, 7005, 7961, 3049]}
 
 
 @dataclass(frozen=True)

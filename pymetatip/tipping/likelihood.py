@@ -13,7 +13,7 @@ BLOCK = 128
 _SHIFTS = 1024
 _OUTPUTS = ("studies", "weights", "survey", "measures", "moments")  # as the program prints them
 _UNIT = 1e-5  # of the program's fixed-point output
-_FIBONACCI = np.array([8, 13, 21, 34])
+_FIBONACCI = np.array([8, 13, 21, 34, 55, 89])
 
 
 @dataclass(frozen=True)
@@ -53,20 +53,20 @@ class Likelihood:
 
     def __init__(self, problem: ArmProblem, sds: int) -> None:
         self._seed = problem.seed
-        nodes, rule_of = np.unique(_nodes(problem.events, problem.n), return_inverse=True)
+        self._rule = _rule(problem.events, problem.n)
         self._data = problem.stan_data() | {
             "events": problem.events,
             "n": problem.n,
             "sds": sds,
-            "rules": len(nodes),
-            "nodes": nodes,
-            "rule_of": rule_of + 1,
             "P": _SHIFTS,
             "B": BLOCK,
         }
 
     def evaluate(self, batches: Sequence[Points], wants: frozenset[str]) -> list[Evaluation]:
-        """One Stan run. `wants` holds "survey", or any of "measures", "moments" and "studies"."""
+        """One Stan run. `wants` holds "survey", or any of "measures", "moments" and "studies".
+
+        With "fine" too, each study gets over twice its nodes.
+        """
 
         def units(name: str, unit: float, wanted: bool = True) -> np.ndarray:
             if not wanted:
@@ -77,7 +77,13 @@ class Likelihood:
 
         counts = [batch.offsets.shape[1] for batch in batches]
         start, stride = np.concatenate([batch.offsets for batch in batches], axis=1)
+        nodes, rule_of = np.unique(
+            _FIBONACCI[self._rule + 2 * ("fine" in wants)], return_inverse=True
+        )
         data = {
+            "rules": len(nodes),
+            "nodes": nodes,
+            "rule_of": rule_of + 1,
             **self._data,
             **{f"want_{name}": name in wants for name in _OUTPUTS},
             "blocks": sum(counts),
@@ -117,8 +123,8 @@ def _read(lines: dict[str, np.ndarray], points: Points) -> Evaluation:
     )
 
 
-def _nodes(events: np.ndarray, n: np.ndarray) -> np.ndarray:
-    """Enough nodes for each study that the whole likelihood has a noise of about 20%.
+def _rule(events: np.ndarray, n: np.ndarray) -> np.ndarray:
+    """For each study, the index of a rule that keeps the whole likelihood's noise near 20%.
 
     A rule's relative noise is about `roughness` / nodes², and few events make a study rough. Past
     a few hundred studies the noise is let grow, so that the cost grows only as their number.
@@ -126,4 +132,4 @@ def _nodes(events: np.ndarray, n: np.ndarray) -> np.ndarray:
     rarer = np.where(n > 0, np.minimum(events, n - events), np.inf)
     roughness = (0.2 + 1.5 / (1 + rarer) ** 0.8).sum(axis=1) + 4 * (rarer == 0).all(axis=1)
     needed = np.sqrt(roughness * np.sqrt(min(len(n), 250)) / 0.2)
-    return _FIBONACCI[np.searchsorted(_FIBONACCI[:-1], needed)]
+    return np.searchsorted(_FIBONACCI[:-3], needed)

@@ -78,7 +78,7 @@ def missing_anchors(
     error = curves.interpolation_error(anchors, log_evidence)
     # A gap could hold this much more mass than it seems to.
     hidden = np.diff(below) * np.expm1(np.minimum(error, 50))
-    gaps = np.flatnonzero(hidden > 0.002)
+    gaps = np.flatnonzero(hidden > 0.002).tolist()
     wanted = [p for gap in gaps for p in parameter.split(anchors[gap], anchors[gap + 1], 0.02)]
     for end, inner, beyond in ((0, 1, below[0]), (-1, -2, 1 - below[-1])):
         # Curves are held level past the last anchor, which does no harm where they are level.

@@ -181,7 +181,7 @@ def _close_choice(result: "TippingResult") -> str:
         return ""
     both = (
         f"{row['sd']} SDs give "
-        + ("" if math.isnan(row["median"]) else f"OR {wording.estimate(row)} and ")
+        + ("" if math.isnan(row["median"]) else f"{row['measure']} {wording.estimate(row)} and ")
         + f"the verdict {row['verdict']} (tipping probability {percent(row['probability'])})"
         for row in swept
     )

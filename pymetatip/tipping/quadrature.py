@@ -35,6 +35,7 @@ class QuadratureModel(ArmModel):
         tail = probabilities(self.level)[0]
         doublings = np.log2(50 / tail**0.85 / (REPLICATES * BLOCK))
         self.usual_effort = int(np.clip(np.ceil(doublings), 2, self.most_effort))
+        self.tipping_effort = min(self.usual_effort + 2, self.most_effort)
 
     def first_efforts(self) -> Efforts:
         anchors = self.problem.rho.anchors()
@@ -66,7 +67,10 @@ class QuadratureModel(ArmModel):
             # Nearly all real data leave rho some mass above 0.99.
             efforts |= dict.fromkeys([*start, start[-1] + marginal.TAIL_STEP], 0)
         while True:
-            self._extend(efforts, frozenset({"moments"}))
+            # A mean deviance is noisier than a likelihood, and nodes cure that faster than points.
+            self._extend({a: 0 for a in efforts if not efforts[a]}, frozenset({"moments"}))
+            fine = {a: effort - 1 for a, effort in efforts.items() if effort}
+            self._extend(fine, frozenset({"moments", "fine"}))
             anchors = sorted(efforts)
             drawn = [self._samplers[anchor].draws for anchor in anchors]
             evidence = np.array([_log_evidence(draws.log_weight) for draws in drawn])

@@ -1,12 +1,10 @@
 """A variation on a two-arm analysis, made by reweighting its points where that is accurate."""
 
-import dataclasses
 from collections.abc import Sequence
 
 import numpy as np
 
 from .arm_model import ArmProblem
-from .importance import Draws
 from .posterior import Posterior
 from .proposal import efficiency
 from .quadrature import QuadratureModel, weighted_posterior
@@ -15,25 +13,11 @@ from .sweep import Efforts, sweep
 _LEAST_EFFICIENCY = 0.2
 
 
-class DecidingModel(QuadratureModel):
-    """The model with only the measures that the verdict is about."""
-
-    def __init__(self, problem: ArmProblem, equal_sds: bool, by_study: bool = False) -> None:
-        super().__init__(problem, equal_sds, by_study)
-        self._deciding = [i for i, measure in enumerate(self.measures) if measure.decides]
-        self.measures = [
-            dataclasses.replace(self.measures[i], follows=None) for i in self._deciding
-        ]
-
-    def values(self, draws: Draws) -> np.ndarray:
-        return super().values(draws)[self._deciding]
-
-
 class Basis:
     """The original analysis's points, with each study's likelihood at every one."""
 
     def __init__(self, problem: ArmProblem, equal_sds: bool) -> None:
-        self.model = model = DecidingModel(problem, equal_sds, by_study=True)
+        self.model = model = QuadratureModel(problem, equal_sds, by_study=True).only_deciding()
         model.usual_effort = min(model.usual_effort + 1, model.most_effort)  # for what is lost
         self.draws = model.draws(sweep(model).efforts)
         self.values = {position: model.values(draws) for position, draws in self.draws.items()}
@@ -64,11 +48,13 @@ class Basis:
         return np.where(usable, log_weight, -1e9)
 
 
-class ReweightedModel(DecidingModel):
+class ReweightedModel(QuadratureModel):
     """Takes each anchor from the basis, and samples afresh only those that fail the checks."""
 
     def __init__(self, basis: Basis, problem: ArmProblem, dropped: Sequence[int]) -> None:
         super().__init__(problem, basis.model.sds == 1)
+        self.only_deciding()
+        self.tipping_effort = 0
         self._basis, self._reweighted = basis, {}
         for position in basis.draws:
             log_weight = basis.log_weight(position, problem, dropped)

@@ -22,7 +22,7 @@ from .assembly import criteria_of
 from .contrast import ContrastModel
 from .priors import Priors
 from .result import TippingResult
-from .reweighting import Basis, DecidingModel, ReweightedModel
+from .reweighting import Basis, ReweightedModel
 from .sensitivity_result import SensitivityResult
 from .sweep import Model, sweep
 from .variations import CHECKS, Variation, selected_sd, variations
@@ -107,12 +107,10 @@ def _arm_builder(result: TippingResult) -> tuple[Priors, Builder]:
         problem, equal_sds = settings.problem(arms, treatments), settings.sd == "equal"
         if not settings.assessable(problem):
             return None
-        if settings.method_for(problem) == "nuts":
-            return settings.model(problem, equal_sds)
         same_model = variation.check not in ("sd", "link") and len(studies) <= MOST_STUDIES
-        if same_model and basis().covers(problem):
+        if same_model and settings.method_for(problem) == "quadrature" and basis().covers(problem):
             return ReweightedModel(basis(), problem, [studies.index(s) for s in variation.dropped])
-        return DecidingModel(problem, equal_sds)
+        return settings.model(problem, equal_sds).only_deciding()
 
     return original.priors, build
 

@@ -27,6 +27,25 @@ def survey_grid(sds: int) -> np.ndarray:
 
 
 @dataclass(frozen=True)
+class Patch:
+    """Surveyed points, `step` apart, around one mode."""
+
+    x: np.ndarray
+    step: float
+    height: np.ndarray
+    means: np.ndarray
+    """As `Evaluation.survey`."""
+
+    def closer(self) -> tuple[np.ndarray, float] | None:
+        """A finer grid about the peak, and its step, if the posterior falls between these."""
+        sds = len(self.x)
+        if np.sum(self.height > self.height.max() - 3) > 2**sds:
+            return None
+        step = self.step * 4 / (_CELLS[sds] - 1)
+        return self.x[:, [self.height.argmax()]] - 2 * self.step + step * _cells(sds), step
+
+
+@dataclass(frozen=True)
 class Survey:
     """The surveyed points, each assigned to the mode that lies uphill of it."""
 
@@ -49,11 +68,19 @@ class Survey:
         open_side = np.where(problem.events.any(axis=0), 1, -1) * ~problem.bounded
         return cls(sds, found, basin, sorted(kept), open_side)
 
-    def first_proposal(self, rng: np.random.Generator) -> Mixture:
+    def patches(self) -> list[Patch]:
+        """Each mode's part of the map."""
+        own = [self.basin == mode for mode in self.modes]
+        x, step = survey_grid(self.sds), _step(self.sds)
+        return [
+            Patch(x[:, k], step, self.found.log_weight[k], self.found.survey[:, k]) for k in own
+        ]
+
+    def first_proposal(self, patches: list[Patch], rng: np.random.Generator) -> Mixture:
         """A proposal somewhat wider than the map suggests, in which every mode has a fair part."""
-        heights = self.found.log_weight[self.modes]
+        heights = np.array([patch.height.max() for patch in patches])
         shares = np.maximum(np.exp(heights - heights.max()), 0.2)
-        return Mixture([self._around(mode, rng) for mode in self.modes], shares / shares.sum())
+        return Mixture([self._around(patch, rng) for patch in patches], shares / shares.sum())
 
     def refitted(self, x: np.ndarray, log_weight: np.ndarray) -> Mixture:
         """The proposal that fits weighted points, mode by mode."""
@@ -80,20 +107,19 @@ class Survey:
         highest = max(self.modes, key=lambda peak: self.found.log_weight[peak])
         return np.where(np.isin(basin, self.modes), basin, highest)
 
-    def _around(self, mode: int, rng: np.random.Generator) -> Proposal:
-        sds, cells = self.sds, np.flatnonzero(self.basin == mode)
-        weights = np.exp(0.9 * (self.found.log_weight[cells] - self.found.log_weight[mode]))
+    def _around(self, patch: Patch, rng: np.random.Generator) -> Proposal:
+        sds, weights = self.sds, np.exp(0.9 * (patch.height - patch.height.max()))
         uniform = Lattices.random(sds + 3, 1, rng).points(0, _SYNTHETIC_POINTS)[:, 0]
-        chosen = cells[np.searchsorted(np.cumsum(weights)[:-1], uniform[0] * weights.sum())]
+        chosen = np.searchsorted(np.cumsum(weights)[:-1], uniform[0] * weights.sum())
         noise = ndtri(uniform[1:])
-        centre, log_spread = np.split(self.found.survey[:, chosen], 2)
+        centre, log_spread = np.split(patch.means[:, chosen], 2)
         # An open side holds half of the prior, which the curvature at the mode does not show.
         side = self.open_side[:, None]
         missed = abs(side) * np.maximum(0.6 - np.exp(log_spread), 0)
         centre, spread = centre + side * missed, np.exp(log_spread) + missed
         x = np.vstack(
             [
-                survey_grid(sds)[:, chosen] + 0.35 * _step(sds) * noise[2:],
+                patch.x[:, chosen] + 0.35 * patch.step * noise[2:],
                 centre + 1.1 * spread * noise[:2],
             ]
         )

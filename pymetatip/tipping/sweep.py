@@ -44,6 +44,8 @@ class Model(ABC):
     """The Monte Carlo error allowed, in bands; None if the model is computed exactly."""
     usual_effort = 0
     """What an anchor within the search starts with."""
+    tipping_effort = 0
+    """What the anchors on either side of a plausible tipping point get."""
     most_effort = 0
     degree = 3
     """Of the splines between its anchors."""
@@ -110,6 +112,7 @@ def sweep(model: Model) -> Sweep:
         if not wanted:
             original = model.original(posteriors)
             wanted = _raised(efforts, original.rests_on, _shortfall(model, original.posterior))
+            wanted = wanted or _wanted_for_tipping(model, efforts, posteriors, original)
             close = borderline(model, original.posterior, errors=3) & _deciding(model)
             if not wanted and close.any() and settling < _BORDERLINE_DOUBLINGS:
                 settling += 1
@@ -121,9 +124,13 @@ def sweep(model: Model) -> Sweep:
 
 def borderline(model: Model, posterior: Posterior, errors: float = 2) -> np.ndarray:
     """For each measure, whether an end of its interval is within `errors` errors of its null."""
+    ends = _ends_from_null(model, posterior.summary)
+    return (abs(ends[0]) < errors * mc_error(ends)).any(axis=1)
+
+
+def _ends_from_null(model: Model, summary: np.ndarray) -> np.ndarray:
     nulls = [np.nan if m.null is None else m.scale.working(m.null) for m in model.measures]
-    ends = posterior.summary[..., [LOWER, UPPER]]
-    return (abs(ends[0] - np.array(nulls)[:, None]) < errors * mc_error(ends)).any(axis=1)
+    return summary[..., [LOWER, UPPER]] - np.array(nulls)[:, None]
 
 
 def error_in_bands(model: Model, posterior: Posterior) -> float:
@@ -186,6 +193,21 @@ def _wanted_for_curves(
     gaps = np.flatnonzero(unsure & searched)
     new += [p for gap in gaps for p in model.parameter.split(anchors[gap], anchors[gap + 1], 0.25)]
     return wanted | {p: model.usual_effort if start <= p <= end else 0 for p in new}
+
+
+def _wanted_for_tipping(
+    model: Model, efforts: Efforts, posteriors: Mapping[float, Posterior], original: Original
+) -> Efforts:
+    """More work where a conclusion changes amid posterior mass: that sets the probability."""
+    assert original.parameter is not None
+    anchors = _anchors(posteriors)
+    above = _ends_from_null(model, _stacked(posteriors, "summary")[:, 0])[:, _deciding(model)] > 0
+    changes = np.diff(above, axis=0).any(axis=(1, 2))
+    gaps = np.flatnonzero(
+        changes & (np.diff(original.parameter.below(np.array(anchors))[0]) > 0.05)
+    )
+    beside = [anchor for gap in gaps for anchor in anchors[gap : gap + 2]]
+    return {a: model.tipping_effort for a in beside if efforts[a] < model.tipping_effort}
 
 
 def _granted(model: Model, efforts: Efforts, wanted: Efforts) -> Efforts:

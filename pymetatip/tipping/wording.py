@@ -203,5 +203,6 @@ def _not_assessable(result: "TippingResult") -> str:
         "the effect, and none is given. Choose an informative prior for the means, such as "
         'priors={"mean": "Normal(-3, 2)"} for rare events on the logit scale (--priors '
         '"mean=Normal(-3,2)" in a shell); priors="paper" computes it anyway.'
-        + " Or leave out such treatments, to compare the rest." * (len(totals) > 2)
+        + " Or leave out such treatments, to compare the rest."
+        * (len(totals) > 2)
     )

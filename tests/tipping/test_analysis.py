@@ -242,8 +242,7 @@ def test_a_fit_that_concludes_otherwise_is_said_first():
     from rpy2 import robjects
 
     fit = robjects.r(
-        'metafor::rma(measure="OR", ai=c(10,15), n1i=c(100,120), ci=c(22,25), '
-        "n2i=c(100,110))"
+        'metafor::rma(measure="OR", ai=c(10,15), n1i=c(100,120), ci=c(22,25), n2i=c(100,110))'
     )
     assert str(mt.tipping_point(fit)).split("\n\n")[1].startswith("This model's conclusion differs")
 

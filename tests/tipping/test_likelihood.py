@@ -22,7 +22,9 @@ def evaluate(monkeypatch):
 
     def run(problem, mu, sd, rho):
         count = 8 * BLOCK
-        columns = [np.repeat(np.reshape(v, (2, 1)), count, axis=1) for v in (sd, np.array(mu) / 100)]
+        columns = [
+            np.repeat(np.reshape(v, (2, 1)), count, axis=1) for v in (sd, np.array(mu) / 100)
+        ]
         offsets = np.array([np.arange(8) * BLOCK, np.ones(8, dtype=int)])
         points = Points(rho, *columns, np.zeros(count), offsets)
         return Likelihood(problem, 2).evaluate([points], frozenset({"measures", "studies"}))[0]
