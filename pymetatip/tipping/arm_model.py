@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from .measures import DIFFERENCE, LOG, PROPORTION, Measure, Scale, with_nulls
+from .measures import DIFFERENCE, LOG, LONG_TAILED_LOG, PROPORTION, Measure, Scale, with_nulls
 from .parameter import Correlation
 from .priors import ArmPriors
 from .sweep import Model
@@ -109,7 +109,9 @@ class ArmModel(Model):
         rows = []
         for pair, (c, t) in enumerate(self.problem.pairs):
             rows += [log_odds[t] - log_odds[c], log_risk[t] - log_risk[c], risk[t] - risk[c]]
-            rows += [contrast[pair]] * (self.problem.link == "logit") + [new_study[pair]]
+            rows += [contrast[pair]] * (self.problem.link == "logit") + [
+                np.arcsinh(new_study[pair])
+            ]
         order = [1, 0] if len(log_odds) == 2 else list(range(len(log_odds)))
         rows += [*log_odds[order], *np.broadcast_to(sd, log_odds.shape)[order]]
         return np.array([rows[i] for i in self._reported])
@@ -126,7 +128,7 @@ def _measures(problem: ArmProblem) -> list[Measure]:
             Measure("RR", LOG, keys, null=1, follows="OR"),
             Measure("RD", DIFFERENCE, keys, null=0, follows="OR"),
             *[Measure("conditional_OR", LOG, keys, null=1)] * (problem.link == "logit"),
-            Measure("OR", LOG, keys, tips_by_size=False, predicts=True),
+            Measure("OR", LONG_TAILED_LOG, keys, tips_by_size=False, predicts=True),
         ]
     arms = [("", {"treatment": name}) for name in names] if network else [("_t", {}), ("_c", {})]
     measures += [Measure(f"risk{suffix}", PROPORTION, keys) for suffix, keys in arms]

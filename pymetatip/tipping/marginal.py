@@ -110,7 +110,7 @@ def _mixed(tables: np.ndarray, weights: np.ndarray, wanted: np.ndarray) -> np.nd
     scores = np.array([np.interp(x, row, SCORES, -9, 9) for row in estimates])
     # A copy moves each quantile so little that its effect is linear.
     spacing = np.maximum(np.gradient(estimates, axis=-1), 1e-12)[:, None]
-    moved = (tables - tables[:, :1]) / spacing * SCORE_STEP * np.exp(-(SCORES**2) / 2)
+    moved = ((tables - tables[:, :1]) / spacing * SCORE_STEP).clip(-1, 1) * np.exp(-(SCORES**2) / 2)
     nearest = np.rint((scores - SCORES[0]) / SCORE_STEP).astype(int).clip(0, len(SCORES) - 1)
     lost = moved.swapaxes(1, 2)[np.arange(len(tables))[:, None], nearest] / np.sqrt(2 * np.pi)
     cdf = weights @ ndtr(scores) - np.tensordot(weights[0], lost, axes=1).T

@@ -23,6 +23,10 @@ class Scale:
 
 LINEAR = Scale(np.asarray, np.asarray, (-np.inf, np.inf))
 LOG = Scale(lambda x: np.exp(np.minimum(x, 700)), np.log, (0, np.inf))
+LONG_TAILED_LOG = Scale(
+    lambda x: LOG.natural(np.sinh(x)), lambda y: np.arcsinh(np.log(y)), LOG.limits
+)
+"""For one study's odds ratio, whose log has tails too long to interpolate under cloglog."""
 PROPORTION = Scale(expit, logit, (0, 1))
 DIFFERENCE = dataclasses.replace(LINEAR, limits=(-1, 1))
 

@@ -71,7 +71,7 @@ class NutsModel(ArmModel):
         smooth = gaussian_filter1d(counts, 0.1 * spread / (edges[1] - edges[0]), axis=1)
         each = np.pad(smooth.cumsum(axis=1), [(0, 0), (1, 0)]) / positions.shape[1]
         cdf = np.maximum.accumulate(copies(each.mean(axis=0), each), axis=1)
-        return Original(posteriors[FREE], ParameterPosterior(edges, cdf), [FREE])
+        return Original(posteriors[FREE], ParameterPosterior(edges, cdf), {FREE: 1})
 
     def fit(self, error: float) -> Fit:
         # The deviance is noisy, so the DIC is only as precise as the choice of model needs.

@@ -15,6 +15,7 @@ from .posterior import Posterior, copies, mc_error, probabilities, summarise
 from .proposal import efficiency
 from .sweep import Efforts
 
+_MOST_FIT_EFFORT = 4  # the probit link's penalty has tails so heavy that more gains little
 _POINTS_A_RUN = 2**16
 
 
@@ -81,7 +82,7 @@ class QuadratureModel(ArmModel):
             weights = weighting.anchor_weights(anchors)
             fit = _fit(self.problem.n, np.array([_moments(draws) for draws in drawn]), weights)
             heavy = np.array(anchors)[weights[0] > weights[0].max() / 5].tolist()
-            more = {a: efforts[a] + 1 for a in heavy if efforts[a] < self.most_effort}
+            more = {a: efforts[a] + 1 for a in heavy if efforts[a] < _MOST_FIT_EFFORT}
             if mc_error(fit.dic) <= error or not more:
                 return fit
             efforts |= more

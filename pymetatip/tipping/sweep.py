@@ -30,8 +30,15 @@ class Original:
 
     posterior: Posterior
     parameter: ParameterPosterior | None
-    rests_on: list[float]
-    """The positions where more work would make it more precise."""
+    weights: dict[float, float]
+    """How much it rests on each position."""
+
+    def least_precise(self, efforts: Efforts) -> list[float]:
+        """The positions where more work would do it most good."""
+        need = {
+            position: weight / 2 ** efforts[position] for position, weight in self.weights.items()
+        }
+        return [position for position in need if need[position] > max(need.values()) / 8]
 
 
 class Model(ABC):
@@ -65,8 +72,7 @@ class Model(ABC):
         weighting = ParameterPosterior.from_evidence(self.parameter, anchors, evidence)
         mixed = marginal.mixture(anchors, _stacked(posteriors, "table"), weighting, self.level)
         weights = abs(weighting.anchor_weights(anchors)[0])
-        heavy = [a for a, w in zip(anchors, weights, strict=True) if w > weights.max() / 8]
-        return Original(mixed, weighting, heavy)
+        return Original(mixed, weighting, dict(zip(anchors, weights, strict=True)))
 
     def diagnostics(self, efforts: Efforts) -> pd.DataFrame:
         """A row for each position, saying how well it was computed."""
@@ -111,12 +117,13 @@ def sweep(model: Model) -> Sweep:
         wanted = _wanted_for_curves(model, efforts, posteriors)
         if not wanted:
             original = model.original(posteriors)
-            wanted = _raised(efforts, original.rests_on, _shortfall(model, original.posterior))
+            weak = original.least_precise(efforts)
+            wanted = _raised(efforts, weak, _shortfall(model, original.posterior))
             wanted = wanted or _wanted_for_tipping(model, efforts, posteriors, original)
             close = borderline(model, original.posterior, errors=3) & _deciding(model)
             if not wanted and close.any() and settling < _BORDERLINE_DOUBLINGS:
                 settling += 1
-                wanted = {a: min(efforts[a] + 1, model.most_effort) for a in original.rests_on}
+                wanted = {a: min(efforts[a] + 1, model.most_effort) for a in weak}
             if not wanted:
                 return Sweep(model, efforts, posteriors, original)
         efforts = _granted(model, efforts, wanted)

@@ -55,7 +55,7 @@ class WithinStudyModel(Model):
 
     def original(self, posteriors: Mapping[float, Posterior]) -> Original:
         (fit,) = fit_all([Problem.of(self._data, self._method)])
-        return Original(self._summary(fit), None, [])
+        return Original(self._summary(fit), None, {})
 
     def _fit(self, values: np.ndarray) -> list[Posterior]:
         problems = [Problem.of(self._data.with_correlation(r), self._method) for r in values]

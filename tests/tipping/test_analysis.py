@@ -223,6 +223,14 @@ def test_a_new_study_is_less_certain_than_the_mean_and_more_so_at_low_rho(masks)
     assert width[0.0] > 1.5 * width[0.9]
 
 
+@pytest.mark.parametrize("link", ["probit", "cloglog"])
+def test_other_links_give_much_the_same_marginal_result(mers, link):
+    result = mt.tipping_point(mt.example("mers"), link=link)
+    np.testing.assert_allclose(estimates(result).loc["OR"], estimates(mers).loc["OR"], rtol=0.2)
+    assert "conditional_OR" not in estimates(result).index
+    assert result.prediction.eval("lower < median < upper").all()
+
+
 def test_a_metafor_fit_goes_in_and_r_data_frames_come_out():
     from rpy2 import robjects
 
