@@ -14,7 +14,7 @@ from .harness import Timing, as_csv, once, r_seconds, seconds, shell_seconds
 _READ = "library(metafor); d <- read.csv(args[1])"
 _TAU = "for (tau in seq(0, 2, length.out = 201)) rma(yi, vi, tau2 = tau^2, data = d)"
 _LONG = """
-y <- d[grep("^y_", names(d))]; v <- d[grep("^var_", names(d))]
+y <- d[grep("^y_", names(d))]; v <- d[grep("^se_", names(d))]^2
 long <- na.omit(data.frame(study = rep(seq_len(nrow(d)), each = 2), outcome = c("a", "b"),
                            yi = c(t(y)), vi = c(t(v))))"""
 _WITHIN = """for (rho in seq(-0.99, 0.99, by = 0.22)) {
