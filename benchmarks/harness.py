@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from subprocess import PIPE
 from typing import Any
 
 import pandas as pd
@@ -85,17 +86,36 @@ def shell_seconds(*words: object, repeats: int = 3) -> float:
     return seconds(lambda: subprocess.run(command, check=True, capture_output=True), repeats)
 
 
-def r_seconds(setup: str, call: str, *arguments: object, repeats: int = 3) -> float:
-    """The median time of the R code `call`, timed inside R after `setup` and one warm call.
+@contextmanager
+def r_timer(setup: str, call: str, *arguments: object) -> Iterator[Callable[[], float]]:
+    """A function that runs the R code `call`, and returns its time as measured inside R.
 
-    Both can read `arguments` from the character vector ``args``.
+    One R process serves throughout, after `setup` and one warm call. Both can read `arguments`
+    from the character vector ``args``.
     """
-    script = (
-        f"args <- commandArgs(TRUE); suppressMessages({{ {setup} }})\n"
-        f"timed <- function() {{ start <- Sys.time(); {call}\n"
-        'as.numeric(Sys.time() - start, units = "secs") }\n'
-        f'invisible(timed()); cat("\\n", median(replicate({repeats}, timed())), "\\n")'
-    )
-    command = ["Rscript", "-", *map(str, arguments)]
-    done = subprocess.run(command, input=script, check=True, stdout=subprocess.PIPE, text=True)
-    return float(json.loads(done.stdout.splitlines()[-1]))
+    script = f"""args <- commandArgs(TRUE); suppressMessages({{ {setup} }})
+        timed <- function() {{ start <- Sys.time(); {call}
+          as.numeric(Sys.time() - start, units = "secs") }}
+        orders <- file("stdin", "r")
+        while (length(readLines(orders, 1))) {{
+          cat("\\nseconds", timed(), "\\n"); flush(stdout()) }}"""
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder) / "timed.R").write_text(script)
+        command = ["Rscript", path, *map(str, arguments)]
+        with subprocess.Popen(command, stdin=PIPE, stdout=PIPE, text=True) as process:
+
+            def timed() -> float:
+                print(file=process.stdin, flush=True)
+                for line in process.stdout:
+                    if line.startswith("seconds "):
+                        return float(line.split()[1])
+                raise subprocess.CalledProcessError(process.wait(), command)
+
+            timed()
+            yield timed
+
+
+def r_seconds(setup: str, call: str, *arguments: object, repeats: int = 3) -> float:
+    """The median of `repeats` times from an `r_timer`."""
+    with r_timer(setup, call, *arguments) as timed:
+        return statistics.median(timed() for _ in range(repeats))

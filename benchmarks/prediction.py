@@ -17,10 +17,15 @@ _PIPELINE = "pipeline(corpus, matrix(sample(43, 43000, replace = TRUE), 1000))"
 _FROM_R = 'metatip::train_borrowing_model(corpus, relation = "subset", inclusion = "studies")'
 
 
-def training() -> Iterator[Timing]:
+def small_corpus() -> pd.DataFrame:
+    """One pair of nested outcomes from each of 43 reviews, as many as the paper has."""
     pairs = nested_pairs.nested_pairs()
     first = pairs[pairs["pair"] == pairs.groupby("review")["pair"].transform("first")]
-    corpus = first[first["review"].isin(first["review"].unique()[:43])]
+    return first[first["review"].isin(first["review"].unique()[:43])]
+
+
+def training() -> Iterator[Timing]:
+    corpus = small_corpus()
     case = "Prediction pipeline, 43 reviews, 1,000 samples"
     script = Path(nested_pairs.__file__).with_name("prediction_pipeline.R")
     with tempfile.TemporaryDirectory() as folder:

@@ -1,34 +1,55 @@
 """A warm call from R beside the same call from Python; R may cost a tenth more."""
 
 import functools
+import json
+import statistics
 import sys
-import tempfile
 from collections.abc import Iterator
-from pathlib import Path
+
+import pandas as pd
 
 import pymetatip as mt
 
 from .borrowing import random_table
-from .harness import Timing, r_seconds, seconds
+from .harness import Timing, as_csv, once, r_timer
+from .prediction import small_corpus
+from .sweeps import random_effects
 
 _SETUP = """metatip::use_pymetatip(args[2], separate = as.logical(args[3]))
 table <- read.csv(args[1])"""
 
 
+def in_turns(
+    case: str, name: str, table: pd.DataFrame, repeats: int, **options: str
+) -> Iterator[Timing]:
+    """With Python embedded by reticulate, and in a process of its own.
+
+    The three callers take turns, as the machine's speed drifts by more than the tenth at stake.
+    """
+    written = "".join(f", {key} = {json.dumps(value)}" for key, value in options.items())
+    with as_csv(table) as path:
+        r = functools.partial(r_timer, _SETUP, f"metatip::{name}(table{written})", path)
+        in_python = functools.partial(getattr(mt, name), pd.read_csv(path), **options)
+        in_python()
+        with r(sys.executable, False) as embedded, r(sys.executable, True) as separate:
+            turns = [(once(in_python)[0], embedded(), separate()) for _ in range(repeats)]
+    python, *in_r = map(statistics.median, zip(*turns, strict=True))
+    for taken, remark in zip(in_r, ("embedded", "separate process"), strict=True):
+        yield Timing(case, "R", taken, "Python", python, 1 / 1.1, remark)
+
+
 def cases() -> Iterator[Timing]:
-    """Each analysis with Python embedded by reticulate, and in a process of its own."""
-    calls = [
-        ("Tipping, mers", "tipping_point", mt.example("mers"), 3),
-        ("Tipping, masks", "tipping_point", mt.example("masks"), 3),
-        ("BoS, 10 studies", "borrowing_of_strength", random_table(10, 2), 41),
-        ("BoS, 1000 studies", "borrowing_of_strength", random_table(1000, 2), 11),
-    ]
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "table.csv"
-        for case, name, table, repeats in calls:
-            table.to_csv(path, index=False)
-            in_python = seconds(functools.partial(getattr(mt, name), table), repeats)
-            for separate, remark in ((False, "embedded"), (True, "separate process")):
-                call = f"metatip::{name}(table)"
-                in_r = r_seconds(_SETUP, call, path, sys.executable, separate, repeats=repeats)
-                yield Timing(case, "R", in_r, "Python", in_python, 1 / 1.1, remark)
+    """Each analysis that the other benchmarks call from R, but for a whole review."""
+    for studies, outcomes in ((10, 2), (100, 5), (1000, 2)):
+        case, table = f"BoS, {studies} studies, {outcomes} outcomes", random_table(studies, outcomes)
+        yield from in_turns(case, "borrowing_of_strength", table, 101)
+    for studies in (10, 500):
+        case, table = f"Sweep of tau, {studies} studies", random_effects(studies)
+        yield from in_turns(case, "tipping_point", table, 101, model="contrast")
+    for studies in (10, 100):
+        case, table = f"Within-study sweep, {studies} studies", random_table(studies, 2)
+        yield from in_turns(case, "within_study_tipping", table, 15)
+    options = {"relation": "subset", "inclusion": "studies"}
+    yield from in_turns("Training", "train_borrowing_model", small_corpus(), 15, **options)
+    for name, repeats in (("mers", 9), ("masks", 3)):
+        yield from in_turns(f"Tipping, {name}", "tipping_point", mt.example(name), repeats)

@@ -22,14 +22,17 @@ _WITHIN = """for (rho in seq(-0.99, 0.99, by = 0.22)) {
   rma.mv(yi, V, mods = ~ outcome - 1, random = ~ outcome | study, struct = "UN", data = long) }"""
 
 
+def random_effects(studies: int) -> pd.DataFrame:
+    """Heterogeneous estimates with their variances."""
+    rng = np.random.default_rng([7, studies])
+    yi, vi = rng.normal(0.3, 0.5, studies), rng.uniform(0.02, 0.3, studies)
+    return pd.DataFrame({"yi": yi, "vi": vi})
+
+
 def cases() -> Iterator[Timing]:
     """metafor is refitted at all 201 values of tau, and at 10 of 199 correlations, scaled up."""
-    rng = np.random.default_rng(7)
     for studies in (10, 500):
-        table = pd.DataFrame(
-            {"yi": rng.normal(0.3, 0.5, studies), "vi": rng.uniform(0.02, 0.3, studies)}
-        )
-        case = f"Sweep of tau, {studies} studies"
+        table, case = random_effects(studies), f"Sweep of tau, {studies} studies"
         with as_csv(table) as path:
             peer = ("rma", r_seconds(_READ, _TAU, path, repeats=1))
             call = 'metatip::tipping_point(args[1], model = "contrast")'
