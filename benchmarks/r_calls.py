@@ -41,8 +41,8 @@ def in_turns(
 def cases() -> Iterator[Timing]:
     """Each analysis that the other benchmarks call from R, but for a whole review."""
     for studies, outcomes in ((10, 2), (100, 5), (1000, 2)):
-        case, table = f"BoS, {studies} studies, {outcomes} outcomes", random_table(studies, outcomes)
-        yield from in_turns(case, "borrowing_of_strength", table, 101)
+        case = f"BoS, {studies} studies, {outcomes} outcomes"
+        yield from in_turns(case, "borrowing_of_strength", random_table(studies, outcomes), 101)
     for studies in (10, 500):
         case, table = f"Sweep of tau, {studies} studies", random_effects(studies)
         yield from in_turns(case, "tipping_point", table, 101, model="contrast")

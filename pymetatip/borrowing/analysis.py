@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from .. import checks
 from ..data.columns import Columns
@@ -13,11 +12,13 @@ from ..data.outcomes import Outcomes
 from ..engine import toolchain
 from ..errors import InputError
 from ..results.base import installed_versions
+from ..results.tables import Table, with_data_frames
 from . import cautions
 from .fitting import METHODS, OTHER_CAP, Fitted, fit_bayesian, fit_by_likelihood
 from .result import BorrowingResult, rating
 
 
+@with_data_frames
 def borrowing_of_strength(
     source: Any,
     method: str | None = None,
@@ -88,8 +89,8 @@ def borrowing_of_strength(
         univariate=_univariate(data, fitted),
         between=_between(data, fitted),
         cap=_cap(data, fitted),
-        data=data.to_frame(),
-        counts=pd.DataFrame(columns=["study"], dtype=str) if data.counts is None else data.counts,
+        data=data.to_table(),
+        counts=Table(study=_text([])) if data.counts is None else data.counts,
         verdict=rating(summary["bos"].max()),
         boundary=boundary,
         diagnostics=fitted.diagnostics,
@@ -109,56 +110,54 @@ def borrowing_of_strength(
     )
 
 
-def _summary(data: Outcomes, fitted: Fitted) -> pd.DataFrame:
+def _summary(data: Outcomes, fitted: Fitted) -> Table:
     design, bos = data.coefficients, fitted.joint["bos"]
     studies = data.reported.sum(axis=0)[design.outcome]
     extra = studies * bos / (100 - bos)
-    return pd.DataFrame(
-        {"outcome": design.names, **fitted.joint, "studies": studies, "extra_studies": extra}
-    )
+    return Table(outcome=_text(design.names), **fitted.joint, studies=studies, extra_studies=extra)
 
 
-def _weights(data: Outcomes, fitted: Fitted) -> pd.DataFrame:
+def _weights(data: Outcomes, fitted: Fitted) -> Table:
     names = data.coefficients.names
     borrowed = fitted.total - fitted.direct
-    return pd.DataFrame(
-        {
-            "study": data.studies * len(names),
-            "outcome": [name for name in names for _ in data.studies],
-            "direct": fitted.direct.ravel(),
-            "borrowed": np.where(abs(borrowed) < 1e-11, 0, borrowed).ravel(),
-            "total": fitted.total.ravel(),
-        }
+    return Table(
+        study=np.tile(_text(data.studies), len(names)),
+        outcome=np.repeat(_text(names), len(data.studies)),
+        direct=fitted.direct.ravel(),
+        borrowed=np.where(abs(borrowed) < 1e-11, 0, borrowed).ravel(),
+        total=fitted.total.ravel(),
     )
 
 
-def _univariate(data: Outcomes, fitted: Fitted) -> pd.DataFrame:
+def _univariate(data: Outcomes, fitted: Fitted) -> Table:
     reduction = 100 * (1 - (fitted.joint["se"] / fitted.alone["se"]) ** 2)
-    return pd.DataFrame(
-        {"outcome": data.coefficients.names, **fitted.alone, "variance_reduction": reduction}
-    )
+    outcome = _text(data.coefficients.names)
+    return Table(outcome=outcome, **fitted.alone, variance_reduction=reduction)
 
 
-def _between(data: Outcomes, fitted: Fitted) -> pd.DataFrame:
+def _between(data: Outcomes, fitted: Fitted) -> Table:
     r, s = np.triu_indices(len(data.names), 1)
-    tau, names = fitted.tau, np.array(data.names, dtype=object)
-    return pd.DataFrame(
-        {
-            "outcome": names[r],
-            "other": names[s],
-            "tau": tau[r],
-            "tau_other": tau[s],
-            "correlation": np.where(data.together.any(axis=0), fitted.correlation, np.nan)[r, s],
-            "studies": data.together.sum(axis=0)[r, s],
-        }
+    tau, names = fitted.tau, _text(data.names)
+    return Table(
+        outcome=names[r],
+        other=names[s],
+        tau=tau[r],
+        tau_other=tau[s],
+        correlation=np.where(data.together.any(axis=0), fitted.correlation, np.nan)[r, s],
+        studies=data.together.sum(axis=0)[r, s],
     )
 
 
-def _cap(data: Outcomes, fitted: Fitted) -> pd.DataFrame:
+def _cap(data: Outcomes, fitted: Fitted) -> Table:
     other = fitted.other_cap or dict.fromkeys(("estimate", "se", "bos"), np.empty(0))
     rows = len(other["bos"])
-    return pd.DataFrame(
-        {"outcome": pd.array(data.names[:rows], dtype=str), "cap": np.full(rows, OTHER_CAP)}
-        | {name: other[name] for name in ("estimate", "se", "bos")}
-        | {"bos_change": other["bos"] - fitted.joint["bos"][:rows]}
+    return Table(
+        outcome=_text(data.names[:rows]),
+        cap=np.full(rows, OTHER_CAP),
+        **{name: other[name] for name in ("estimate", "se", "bos")},
+        bos_change=other["bos"] - fitted.joint["bos"][:rows],
     )
+
+
+def _text(labels: list[str]) -> np.ndarray:
+    return np.array(labels, dtype=object)

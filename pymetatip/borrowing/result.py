@@ -1,5 +1,6 @@
 """The result of `borrowing_of_strength`."""
 
+import math
 from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from ..results.base import Drawing, Result
+from ..results.tables import records
 from ..results.text import columns, figure, interval, listing, paragraph
 
 MODEST, SUBSTANTIAL = 5, 20
@@ -135,7 +137,8 @@ class BorrowingResult(Result):
         model = _MODELS.get(method, f'a random-effects model fitted by the estimator "{method}"')
         scale = f", as {_SCALES[settings['measure']]}," if settings["measure"] else ""
         origin = f" in {settings['fit']}" if settings["fit"] and not settings["refitted"] else ""
-        return f"{outcomes} outcomes from {len(self.data)} studies{scale} with {model}{origin}"
+        studies = len(self.data["study"])
+        return f"{outcomes} outcomes from {studies} studies{scale} with {model}{origin}"
 
     def _joint_rows(self) -> list[list[str]]:
         level = f"{100 * self.settings['level']:g}%"
@@ -157,8 +160,8 @@ class BorrowingResult(Result):
         tau = dict(zip(between["outcome"], between["tau"], strict=True))
         tau |= dict(zip(between["other"], between["tau_other"], strict=True))
         text = f"Between-study SD: {listing((f'{n} {figure(sd)}' for n, sd in tau.items()), 20)}."
-        if len(known := between["correlation"].dropna()):
-            ends = dict.fromkeys(f"{value:.2f}" for value in (known.min(), known.max()))
+        if known := [value for value in between["correlation"] if not math.isnan(value)]:
+            ends = dict.fromkeys(f"{value:.2f}" for value in (min(known), max(known)))
             text += f" Between-study correlation: {' to '.join(ends)}."
         if self.settings["method"] == "bayes":
             text += (
@@ -198,7 +201,7 @@ class BorrowingResult(Result):
         ]
         other = rating(self.cap["bos"].max())
         change = f" That would count as {other}." if other != self.verdict else ""
-        cap = self.cap["cap"].iloc[0]
+        cap = _rows(self.cap)[0].cap
         return [f"With correlations capped at {cap:g}, not 0.99, BoS is {listing(values)}.{change}"]
 
     def _conclusion(self) -> str:
@@ -210,9 +213,7 @@ class BorrowingResult(Result):
 
 
 def _rows(table: pd.DataFrame) -> list[Any]:
-    """Several times as fast as itertuples, and R prints every result as it receives it."""
-    names = list(table)
-    return [SimpleNamespace(**dict(zip(names, row, strict=True))) for row in table.to_numpy(object)]
+    return [SimpleNamespace(**row) for row in records(table)]
 
 
 def _interval(row: Any) -> str:

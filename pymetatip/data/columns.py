@@ -115,9 +115,11 @@ def row_labels(table: pd.DataFrame, column: str | None) -> list[str]:
     With no such column, the index or the first column serves if it holds distinct names.
     """
     if column is None:
-        for cells in (table.index, table.iloc[:, 0]):
+        for cells, enough in ((table.index, any), (table.iloc[:, 0], all)):
+            if cells.dtype.kind in "iuf":
+                continue
             labels = [label(cell) for cell in cells.tolist()]
-            if len(set(labels)) == len(labels) and all(map(_WORD.search, labels)):
+            if len({*labels} - {""}) == len(labels) and enough(map(_WORD.search, labels)):
                 return labels
         return [f"Study {row}" for row in range(1, len(table) + 1)]
     labels = [label(cell) for cell in table[column].tolist()]

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
+from ..results.tables import Table
 from ..results.text import listing
 from .arm_checks import check_study_count
 
@@ -85,9 +86,9 @@ class Outcomes:
         )
         return dataclasses.replace(self, correlation=matrices)
 
-    def to_frame(self) -> pd.DataFrame:
+    def to_table(self) -> Table:
         """The wide table, as `load_outcomes` reads it."""
-        columns: dict[str, object] = {"study": self.studies}
+        columns = Table(study=np.array(self.studies, dtype=object))
         for r, name in enumerate(self.names):
             columns |= {f"y_{name}": self.y[:, r], f"var_{name}": self.variance[:, r]}
         known = np.where(self.together, self.correlation, np.nan)
@@ -97,7 +98,7 @@ class Outcomes:
             columns |= {
                 f"x_{n}": x for n, x in zip(self.design.names, self.design.x.T, strict=True)
             }
-        return pd.DataFrame(columns)
+        return columns
 
 
 def correlation_matrices(correlation: np.ndarray, size: int) -> np.ndarray:

@@ -34,7 +34,7 @@ def draw_league(result: Any, figure: Figure) -> None:
     for row in (row for row in rows if row["measure"] == measure):
         x, y = names.index(row["comparator"]), names.index(row["treatment"]) - 1
         fill, ink = _VERDICTS[row["verdict"]]
-        estimate = wording.matching(result.original, row).iloc[0]
+        estimate = wording.original_row(result, row)
         lines = [f"{number(estimate['lower'], 2)} to {number(estimate['upper'], 2)}"]
         lines.append(
             "does not tip" if row["verdict"] == "robust" else f"tips: {percent(row['probability'])}"

@@ -84,7 +84,7 @@ def draw_change(result: Any, figure: Figure) -> None:
         panel_title(axes, wording.subject(row))
         axes.set_xlim(*_limits(result))
         curve = wording.matching(result.curve, row)
-        x, change = curve[result.parameter].to_numpy(), curve["relative_change"].to_numpy()
+        x, change = curve[result.parameter], curve["relative_change"]
         if np.isnan(change).all():
             text = "Too near zero for a relative\nchange to mean anything"
             axes.text(0.5, 0.5, text, ha="center", transform=axes.transAxes, size=8)
@@ -162,8 +162,8 @@ def _density(result: Any, axes: Axes) -> None:
 
 def _estimate(result: Any, row: Any, axes: Axes) -> None:
     curve = wording.matching(result.curve, row)
-    x = curve[result.parameter].to_numpy()
-    low, middle, high = (curve[name].to_numpy() for name in ("lower", "median", "upper"))
+    x = curve[result.parameter]
+    low, middle, high = (curve[name] for name in ("lower", "median", "upper"))
     lower, median, upper = _plausible(result)
     inside = _between(x, lower, upper)
     axes.fill_between(inside, *(np.interp(inside, x, y) for y in (low, high)), color=PALE, lw=0)

@@ -74,7 +74,7 @@ def predict_from_table(
     return dataclasses.replace(
         forecast,
         observed=fit.bos,
-        data=data.to_frame(),
+        data=data.to_table().to_frame(),
         settings={"relation": relation, "measure": measure, "within_correlation": correlation},
         notes=[*data.notes, *forecast.notes],
         unlike_training=["the outcomes are not known to be nested binary ones"] * unlike,

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import EngineError
-from . import wire
+from .serializing import serialized
 
 
 def run_extractor(name: str, source: Any) -> bytes:
@@ -22,7 +22,7 @@ def run_extractor(name: str, source: Any) -> bytes:
 
 def to_r(value: Any) -> Any:
     """`value` as an object of rpy2's low-level interface."""
-    return _shared_code()["unpack"](_raw(wire.pack(value)))
+    return _rinterface().baseenv["unserialize"](_raw(serialized(value)))
 
 
 def _raw(contents: bytes) -> Any:

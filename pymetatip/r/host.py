@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import functools
 import inspect
 import os
 import sys
@@ -19,13 +18,17 @@ from ..errors import EngineError, InputError
 from ..results import saving
 from ..results.base import Result
 from . import wire
+from .serializing import serialized
 from .sources import HostObject
 
 Extract = Callable[[str, str], bytes]
 """Has R run the named extractor on the argument of the given name."""
 
-PROTOCOL = b"\x01"
-"""Begins every request and reply. Raise it here and in ``calls.R`` when either changes form."""
+PROTOCOL = b"\x02"
+"""Begins every request, and is the whole reply to one that begins otherwise.
+
+Raise it here and in ``calls.R`` when a request or a reply changes form.
+"""
 
 _CONDITIONS = {InputError: "metatip_input_error", EngineError: "metatip_engine_error"}
 
@@ -40,7 +43,7 @@ def answer(request: bytes, extract: Extract) -> bytearray:
         condition = _CONDITIONS.get(type(error))
         message = str(error) if condition else f"{type(error).__name__}: {error}"
         reply = {"error": message, "condition": condition}
-    return bytearray(PROTOCOL + wire.pack(reply))  # which reticulate makes a raw vector
+    return bytearray(serialized(reply))  # which reticulate makes a raw vector
 
 
 def serve(mailbox: Path) -> None:
@@ -60,10 +63,12 @@ def serve(mailbox: Path) -> None:
     def receive() -> bytes:
         if not sys.stdin.readline():
             raise SystemExit
-        return mailbox.read_bytes()
+        message = mailbox.read_bytes()
+        mailbox.unlink()  # as R does: overwriting a file makes some file systems wait for the disk
+        return message
 
     def extract(argument: str, extractor: str) -> bytes:
-        return exchange("extract", wire.pack([argument, extractor]))
+        return exchange("extract", serialized([argument, extractor]))
 
     with contextlib.suppress(KeyboardInterrupt):
         request = receive()
@@ -86,7 +91,7 @@ def _call(
     if function is None:
         raise InputError(f"{name}() does not apply to this result.")
     arguments = _plain(dict(values))
-    arguments |= {key: HostObject(functools.partial(_ask, extract, key)) for key in objects}
+    arguments |= {key: _host_object(extract, key, ahead) for key, ahead in dict(objects).items()}
     arguments |= {key: _restored(**saved) for key, saved in dict(results).items()}
     # R calls the data of every analysis `source`, whatever Python calls its first argument.
     first = [arguments.pop("source")] if "source" in arguments else []
@@ -96,7 +101,8 @@ def _call(
     except TypeError as error:
         known = ", ".join(signature.parameters)
         raise InputError(f"{name}(): {error}. Its arguments are: {known}.") from error
-    return function(*first, **arguments)
+    # R makes its own data frames, so an analysis need not make pandas' on the way.
+    return getattr(function, "bare", function)(*first, **arguments)
 
 
 def _restored(json: str, tables: dict[str, Any]) -> Result:
@@ -104,8 +110,8 @@ def _restored(json: str, tables: dict[str, Any]) -> Result:
     return dataclasses.replace(pymetatip.load(json), **tables)
 
 
-def _ask(extract: Extract, argument: str, extractor: str) -> bytes:
-    return bytes(extract(argument, extractor))
+def _host_object(extract: Extract, argument: str, sent_ahead: bytes | None) -> HostObject:
+    return HostObject(lambda extractor: sent_ahead or bytes(extract(argument, extractor)))
 
 
 def _plain(value: Any) -> Any:

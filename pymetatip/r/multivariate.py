@@ -10,6 +10,7 @@ from ..data.outcome_tables import on_grid, row_grid
 from ..data.outcomes import Design, Outcomes, OwnFit, check_outcome_count
 from ..errors import InputError
 from .sources import extract
+from .studies import as_studies
 
 _COMMON_EFFECT = ("fixed", "fe", "ee", "ce")
 _T_INTERVALS = "The intervals here are normal ones, whereas the fit's use the t distribution."
@@ -22,8 +23,8 @@ _REFIT = (
 def read_multivariate(source: Any) -> Outcomes | pd.DataFrame:
     """The unchecked outcomes of a fit, or the table if `source` is a data frame."""
     found = extract(source, "extract_multivariate")
-    if "table" in found:
-        return found["table"]
+    if "data" in found:
+        return as_studies(found).data
     outcome_of, names = _factor(found["outcome"]) or _outcomes_of_design(found)
     study_of, studies = _factor(found["study"]) or _studies_of_covariances(found)
     used, outcome_of = np.unique(outcome_of, return_inverse=True)

@@ -52,12 +52,18 @@ class Studies:
 
 def read_studies(source: Any) -> Studies:
     """Extract the studies from an R source."""
-    found = {k: v for k, v in extract(source, "extract_studies").items() if v is not None}
+    return as_studies(extract(source, "extract_studies"))
+
+
+def as_studies(extracted: dict[str, Any]) -> Studies:
+    """What the extractor found. Row names label studies only where each row is one."""
+    found = {name: value for name, value in extracted.items() if value is not None}
     if "data" in found:
-        found["data"].columns = [label(name) for name in found["data"].columns.tolist()]
-    row_names = found.pop("row_names", None)
-    if row_names is not None and not match_columns(found["data"], {}):
-        found["data"]["study"] = row_names
+        names = found["data"].columns.tolist()
+        if (tidy := list(map(label, names))) != names:
+            found["data"].columns = tidy
+    if "row_names" in found:
+        found["data"].index = found.pop("row_names")
     found["named_in_call"] = dict(found.get("named_in_call", {}))  # an empty one comes as a list
     return Studies(**found)
 

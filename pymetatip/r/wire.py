@@ -1,38 +1,15 @@
-"""How values cross between R and Python; ``r_bridge/R/wire.R`` is the other half."""
+"""Values from R to Python, as ``r_bridge/R/wire.R`` packs them."""
 
 import io
 import struct
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 _HEAD, _SIZE = struct.Struct("=c3xi"), struct.Struct("=i")
-_KINDS = {"f": b"d", "i": b"i", "u": b"i", "b": b"l"}
 _TYPES = {b"d": float, b"i": int, b"l": bool}
 _NULLABLE = {b"i": "Int64", b"l": "boolean"}
-
-
-def pack(value: Any) -> bytes:
-    """`value` as R's ``unpack`` reads it. Whatever is missing in a vector becomes NA."""
-    if value is None:
-        return _HEAD.pack(b"0", 0)
-    if isinstance(value, pd.DataFrame):
-        columns = [_pack_vector(column.values) for _, column in value.items()]
-        return b"".join([_HEAD.pack(b"F", len(columns)), _pack_text(value.columns), *columns])
-    if isinstance(value, Mapping):
-        items = map(pack, value.values())
-        return b"".join([_HEAD.pack(b"N", len(value)), _pack_text(list(value)), *items])
-    if isinstance(value, list | tuple):
-        if len({isinstance(item, str) for item in value}) > 1 or not all(map(np.isscalar, value)):
-            return b"".join([_HEAD.pack(b"L", len(value)), *map(pack, value)])
-        return _pack_vector(np.array(value, None if len(value) else object))
-    if isinstance(value, np.ndarray) and value.ndim > 1:
-        return _HEAD.pack(b"A", 2) + pack(value.shape) + pack(value.ravel(order="F"))
-    if isinstance(value, pd.Series | np.ndarray):
-        return _pack_vector(value)
-    return _HEAD.pack(b"1", 1) + _pack_vector(np.array([value]))
 
 
 def unpack(packed: bytes, nullable: bool = False) -> Any:
@@ -45,21 +22,6 @@ def unpack(packed: bytes, nullable: bool = False) -> Any:
     return _read(io.BytesIO(packed), nullable)
 
 
-def _pack_vector(values: Any) -> bytes:
-    kind = _KINDS.get(values.dtype.kind)
-    if kind is None:
-        return _pack_text(values)
-    numbers = np.asarray(values, float)
-    too_large = kind == b"i" and (np.abs(numbers) >= 2**31).any()
-    return _HEAD.pack(b"d" if too_large else kind, len(numbers)) + numbers.tobytes()
-
-
-def _pack_text(values: Any) -> bytes:
-    cells = np.asarray(values, object)
-    text = "\0".join([*map(str, cells.tolist()), ""]).encode(errors="replace")
-    return _HEAD.pack(b"c", len(cells)) + pd.isna(cells).tobytes() + _SIZE.pack(len(text)) + text
-
-
 def _read(stream: io.BytesIO, nullable: bool) -> Any:
     kind, count = _HEAD.unpack(stream.read(_HEAD.size))
     if kind in _TYPES:
@@ -70,9 +32,11 @@ def _read(stream: io.BytesIO, nullable: bool) -> Any:
         if not missing.any():
             return numbers.astype(_TYPES[kind])
         return pd.array(numbers, _NULLABLE[kind]) if nullable and kind != b"d" else numbers
+    if kind == b"r":
+        return stream.read(count)
     if kind == b"c":
-        missing = np.frombuffer(stream.read(count), bool)
         [size] = _SIZE.unpack(stream.read(_SIZE.size))
+        missing = np.frombuffer(stream.read(_SIZE.size * count), np.int32) > 0
         text = np.array(stream.read(size).decode(errors="replace").split("\0")[:-1], object)
         text[missing] = None
         return text

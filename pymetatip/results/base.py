@@ -13,6 +13,7 @@ import pandas as pd
 from .. import checks
 from ..files import PathLike, write_text
 from . import saving
+from .tables import Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -57,7 +58,7 @@ class Result(ABC):
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """Every data frame, by name, the main one first."""
-        return {k: v for k, v in self._fields().items() if isinstance(v, pd.DataFrame)}
+        return {k: v for k, v in self._fields().items() if isinstance(v, pd.DataFrame | Table)}
 
     def plot(self, kind: str | None = None, path: PathLike | None = None) -> "Figure":
         """Draw the main figure, or the one named `kind`; save it if `path` is given.

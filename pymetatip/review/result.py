@@ -41,7 +41,7 @@ def summary_row(tip: Any) -> dict[str, Any]:
     if tip.original.empty:
         return row
     worst = max(wording.deciding(tip), key=lambda conclusion: conclusion["probability"])
-    original, flips = wording.matching(tip.original, worst).iloc[0], wording.flips(tip, worst)
+    original, flips = wording.original_row(tip, worst), wording.flips(tip, worst)
     return row | {
         "probability": tip.probability,
         "measure": wording.subject(worst) if "comparator" in worst else worst["measure"],

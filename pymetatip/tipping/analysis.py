@@ -10,6 +10,7 @@ from .. import checks
 from ..data.arms import load_arms
 from ..data.effects import load_effects
 from ..errors import InputError
+from ..results.tables import with_data_frames
 from .arm_analysis import ArmSettings, analyse_arms
 from .assembly import Criteria
 from .contrast import analyse_effects
@@ -19,6 +20,7 @@ from .result import TippingResult
 _OWN_OPTIONS = {"arm": ("link", "sd", "rho", "marginal", "method"), "contrast": ("tau", "measure")}
 
 
+@with_data_frames
 def tipping_point(
     source: Any,
     link: str = "logit",

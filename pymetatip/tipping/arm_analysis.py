@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from .. import checks
 from ..data.tables import Arms
 from ..engine.runner import one_blas_thread
 from ..errors import InputError
+from ..results.tables import Table, records, typed_table
 from . import arm_notes, frames
 from .arm_model import LINKS, ArmModel, ArmProblem
 from .assembly import MODELS, Criteria, criteria_of, make_result
@@ -105,7 +105,7 @@ def analyse_arms(arms: Arms, settings: ArmSettings) -> TippingResult:
         notes += arm_notes.about_posterior(problem, swept, tables)
     else:
         keys = ["treatment", "comparator"] if len(problem.treatments) > 2 else []
-        tables = {name: frames.framed([], c) for name, c in frames.layouts("rho", keys).items()}
+        tables = {name: typed_table([], c) for name, c in frames.layouts("rho", keys).items()}
     tables["data"] = arms.table
     return make_result(tables, "rho", settings.criteria, recorded, notes, arms.fit)
 
@@ -120,7 +120,7 @@ def settings_of(result: TippingResult) -> ArmSettings:
     )
 
 
-def _models(choice: Choice, selected: dict[str, pd.DataFrame]) -> pd.DataFrame:
+def _models(choice: Choice, selected: dict[str, Table]) -> Table:
     """Each model's DIC; and its findings, if it was selected or nearly so."""
     rows = []
     for name, fit in choice.fits.items():
@@ -137,26 +137,26 @@ def _models(choice: Choice, selected: dict[str, pd.DataFrame]) -> pd.DataFrame:
         elif choice.close:
             row |= _findings(frames.tabulate(sweep(choice.models[name].only_deciding()), (), True))
         rows.append(row)
-    return frames.framed(rows, MODELS)
+    return typed_table(rows, MODELS)
 
 
-def _findings(tables: dict[str, pd.DataFrame]) -> dict[str, Any]:
+def _findings(tables: dict[str, Table]) -> dict[str, Any]:
     """The verdict, and for two treatments the first estimate that it is about."""
     original, conclusions = tables["original"], tables["conclusions"]
     if "comparator" in original:
         return frames.overall(conclusions)
-    measure = conclusions.loc[conclusions["decides"], "measure"].iloc[0]
-    return original[original["measure"] == measure].to_dict("records")[0] | frames.overall(
-        conclusions
-    )
+    measure = records(conclusions, decides=True)[0]["measure"]
+    return records(original, measure=measure)[0] | frames.overall(conclusions)
 
 
-def _ranks(swept: Sweep, treatments: list[str]) -> pd.DataFrame:
+def _ranks(swept: Sweep, treatments: list[str]) -> Table:
     grid = swept.model.parameter.grid()
     shares = np.concatenate([[swept.original.posterior.extras], swept.extras_at(grid)]).clip(0)
     shares /= shares.sum(axis=-1, keepdims=True)
-    index = pd.MultiIndex.from_product(
-        [[np.nan, *grid], treatments, range(1, len(treatments) + 1)],
-        names=["rho", "treatment", "rank"],
+    value, treatment, rank = np.indices(shares.shape).reshape(3, -1)
+    return Table(
+        rho=np.append(np.nan, grid)[value],
+        treatment=np.array(treatments, dtype=object)[treatment],
+        rank=rank + 1,
+        probability=shares.ravel(),
     )
-    return index.to_frame(index=False).assign(probability=shares.ravel())

@@ -1,9 +1,9 @@
 """What a reader of an arm-based result should be told about its data and its priors."""
 
 import numpy as np
-import pandas as pd
 from scipy.sparse.csgraph import connected_components
 
+from ..results.tables import Table, records
 from ..results.text import figure, listing, percent
 from .arm_model import ArmProblem
 from .posterior import probabilities
@@ -24,9 +24,7 @@ def about_data(problem: ArmProblem) -> list[str]:
     ]
 
 
-def about_posterior(
-    problem: ArmProblem, sweep: Sweep, tables: dict[str, pd.DataFrame]
-) -> list[str]:
+def about_posterior(problem: ArmProblem, sweep: Sweep, tables: dict[str, Table]) -> list[str]:
     """Where the priors, and not the data, set the answer."""
     notes = []
     if not problem.bounded.all():
@@ -36,7 +34,7 @@ def about_posterior(
             "events, in every study."
         )
     original, prior = tables["original"], problem.priors.sd
-    largest = original.loc[original["measure"].str.startswith("sd"), "upper"].max()
+    largest = max(row["upper"] for row in records(original) if row["measure"].startswith("sd"))
     prior_share = np.diff(prior.cdf(np.array([prior.lower, largest])))[0]
     if prior_share > 0.6 or len(problem.n) <= 3:
         notes.append(

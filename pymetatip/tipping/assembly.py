@@ -1,4 +1,4 @@
-"""The settings that every sweep shares, and the making of a result from frames."""
+"""The settings that every sweep shares, and the making of a result from tables."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from .. import checks
 from ..data.tables import FittedEstimate
 from ..engine.toolchain import cmdstan_version
 from ..errors import InputError
 from ..results.base import installed_versions
+from ..results.tables import Table, typed_table
 from . import frames
 from .absolute import absolute_effects
 from .result import TippingResult
@@ -60,18 +60,18 @@ def criteria_of(result: TippingResult) -> Criteria:
 
 
 def make_result(
-    tables: dict[str, pd.DataFrame],
+    tables: dict[str, Table],
     parameter: str,
     criteria: Criteria,
     settings: dict[str, Any],
     notes: list[str],
     fit: FittedEstimate | None = None,
 ) -> TippingResult:
-    """Add what follows from the sweep's `tables`, and the frames that do not apply."""
+    """Add what follows from the sweep's `tables`, and the tables that do not apply."""
     ranks = {parameter: float, "treatment": str, "rank": int, "probability": float}
-    defaults = {"models": frames.framed([], MODELS), "ranks": frames.framed([], ranks)}
+    defaults = {"models": typed_table([], MODELS), "ranks": typed_table([], ranks)}
     verdict = {"verdict": "not_assessable", "probability": None, "conclusion": None}
-    if len(tables["conclusions"]):
+    if not tables["conclusions"].empty:
         verdict = frames.overall(tables["conclusions"])
     fields: dict[str, Any] = defaults | tables | verdict
     return TippingResult(

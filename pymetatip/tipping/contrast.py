@@ -88,7 +88,7 @@ def analyse_effects(
         "seed": seed,
     }
     notes = list(effects.notes)
-    largest = tables["original"]["upper"].iloc[-1]
+    largest = tables["original"]["upper"][-1]
     if np.diff(model.prior.cdf(np.array([model.prior.lower, largest])))[0] > 0.9:
         notes.append(
             f"The prior rather than the data sets the width of the interval: {len(effects.table)} "

@@ -1,11 +1,11 @@
-"""Turns a sweep into the data frames of a result."""
+"""Turns a sweep into the tables of a result."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
+from ..results.tables import Table, records, typed_table
 from .measures import Measure
 from .posterior import mc_error, probabilities
 from .ranges import Curves
@@ -18,7 +18,7 @@ _VERDICTS = ["fragile", "tips", "borderline", "tips_outside", "robust"]  # most 
 
 
 def layouts(parameter: str, keys: Sequence[str]) -> dict[str, dict[str, Any]]:
-    """The columns and types of the frames that every sweep has."""
+    """The columns and types of the tables that every sweep has."""
     names = dict.fromkeys([*keys, "measure"], str)
     numbers = dict.fromkeys(["threshold", "start", "end", "mc_error", "probability"], float)
     return {
@@ -39,25 +39,8 @@ def layouts(parameter: str, keys: Sequence[str]) -> dict[str, dict[str, Any]]:
     }
 
 
-def framed(rows: Any, layout: dict[str, Any]) -> pd.DataFrame:
-    """A frame with the layout's columns and types, from a list of rows or a dict of columns."""
-    if not isinstance(rows, dict):
-        rows = {name: [row.get(name) for row in rows] for name in layout}
-
-    def typed(cells: Any, kind: Any) -> Any:
-        if kind is str:
-            return np.array(cells, dtype=object) if len(cells) else pd.array([], dtype=str)
-        if kind is bool and isinstance(cells, list) and None in cells:
-            return pd.array(cells, dtype="boolean")
-        return np.array(cells, dtype=kind)
-
-    return pd.DataFrame({name: typed(rows.get(name, []), kind) for name, kind in layout.items()})
-
-
-def tabulate(
-    sweep: Sweep, thresholds: Sequence[float], brief: bool = False
-) -> dict[str, pd.DataFrame]:
-    """Every frame in `layouts`; if `brief`, only the three that say what was found."""
+def tabulate(sweep: Sweep, thresholds: Sequence[float], brief: bool = False) -> dict[str, Table]:
+    """Every table in `layouts`; if `brief`, only the three that say what was found."""
     curves = Curves(sweep)
     ranges = curves.ranges(thresholds)
     keys = list(dict.fromkeys(key for measure in curves.measures for key in measure.keys))
@@ -70,13 +53,13 @@ def tabulate(
     if not brief:
         rows["curve"], rows["prediction"] = _along(curves, False), _along(curves, True)
         rows["density"] = _density(sweep)
-    tables = {name: framed(rows[name], layout[name]) for name in rows}
+    tables = {name: typed_table(rows[name], layout[name]) for name in rows}
     return tables if brief else tables | {"diagnostics": _diagnostics(sweep)}
 
 
-def overall(conclusions: pd.DataFrame) -> dict[str, Any]:
+def overall(conclusions: Table) -> dict[str, Any]:
     """The verdict, probability and conclusion of the most worrying measure that decides."""
-    rows = conclusions[conclusions["decides"]].to_dict("records")
+    rows = records(conclusions, decides=True)
     worst = min(rows, key=lambda row: (_VERDICTS.index(row["verdict"]), -row["probability"]))
     probability = None if np.isnan(worst["probability"]) else float(worst["probability"])
     return {
@@ -125,10 +108,11 @@ def _along(curves: Curves, predicts: bool) -> dict[str, np.ndarray]:
             part["flipped"] = np.broadcast_to(tips, grid.shape)
             part["relative_change"] = curves.relative_change(index)[at, 0]
         parts.append(part)
-    names = pd.DataFrame([_names(measure) for _, measure in chosen])
+    names = [_names(measure) for _, measure in chosen]
+    labels = typed_table(names, {key: str for name in names for key in name})
     return (
         {curves.parameter.name: np.tile(values, len(parts))}
-        | {column: np.repeat(names[column].to_numpy(), len(values)) for column in names}
+        | {key: np.repeat(column, len(values)) for key, column in labels.items()}
         | {column: np.concatenate([part[column] for part in parts]) for column in parts[0]}
     )
 
@@ -181,10 +165,10 @@ def _conclusions(curves: Curves, ranges: list[dict[str, Any]]) -> list[dict[str,
     return rows
 
 
-def _diagnostics(sweep: Sweep) -> pd.DataFrame:
+def _diagnostics(sweep: Sweep) -> Table:
     model = sweep.model
     efforts = {} if model.tolerance is None else dict(sorted(sweep.efforts.items()))
     values = [np.nan if p == FREE else model.parameter.from_line(p) for p in efforts]
     errors = [error_in_bands(model, sweep.posteriors[position]) for position in efforts]
-    own = pd.DataFrame({model.parameter.name: values, "error_in_bands": errors}, dtype=float)
-    return pd.concat([own, model.diagnostics(efforts)], axis=1)
+    columns = {model.parameter.name: values, "error_in_bands": errors} | model.diagnostics(efforts)
+    return Table({name: np.array(cells) for name, cells in columns.items()})

@@ -48,9 +48,7 @@ def results(result: "TippingResult") -> str:
     for row in wording.deciding(result):
         plain = "outcome" not in row and "comparator" not in row
         name = f"the {wording.in_sentence(row['measure'])}" if plain else wording.subject(row)
-        estimates.append(
-            f"{name}, {wording.estimate(wording.matching(result.original, row).iloc[0])}"
-        )
+        estimates.append(f"{name}, {wording.estimate(wording.original_row(result, row))}")
     if not result.density.empty:
         estimates.append(f"{result.parameter}, {wording.parameter_estimate(result)}")
     return (

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from arviz_stats.base import array_stats
 from scipy.ndimage import gaussian_filter1d
 from scipy.special import expit
@@ -86,8 +85,9 @@ class NutsModel(ArmModel):
                 break
         return fit
 
-    def diagnostics(self, efforts: Efforts) -> pd.DataFrame:
-        return pd.DataFrame([self._runs[position].health for position in efforts])
+    def diagnostics(self, efforts: Efforts) -> dict[str, list[float]]:
+        rows = [self._runs[position].health for position in efforts]
+        return {name: [row[name] for row in rows] for name in rows[0]}
 
     def _summary(self, draws: dict[str, np.ndarray]) -> Posterior:
         mu, sd, log_odds, new = (

@@ -3,6 +3,9 @@
 import math
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from ..results.tables import records, where
 from ..results.text import columns, figure, interval, paragraph, percent
 from . import wording
 from .rules import DIC_THRESHOLD, conclusion
@@ -39,11 +42,10 @@ def _own_fit(result: "TippingResult") -> tuple[bool, str]:
     fit = result.fit
     if fit is None or result.conclusions.empty or "comparator" in result.conclusions:
         return False, ""
-    rows = result.conclusions.set_index("measure", drop=False)
-    name = fit["measure"] if fit["measure"] in rows.index else rows.index[0]
-    null = rows.loc[name, "null"] if name == fit["measure"] else fit["null"]
-    ours = wording.matching(result.original, rows.loc[name]).iloc[0]
-    no_effect = rows.loc[name, "null"] if name == fit["measure"] else float(name in ("OR", "PETO"))
+    row = (records(result.conclusions, measure=fit["measure"]) or records(result.conclusions))[0]
+    name, ours = row["measure"], wording.original_row(result, row)
+    null = row["null"] if name == fit["measure"] else fit["null"]
+    no_effect = row["null"] if name == fit["measure"] else float(name in ("OR", "PETO"))
     here = conclusion(ours["lower"], ours["upper"], no_effect)
     theirs = conclusion(fit["lower"], fit["upper"], null)
     text = (
@@ -82,7 +84,7 @@ def _analysed(result: "TippingResult") -> str:
 
 
 def _sd_choice(result: "TippingResult") -> str:
-    rows = sorted(result.models.to_dict("records"), key=lambda row: not row["selected"])
+    rows = sorted(records(result.models), key=lambda row: not row["selected"])
     if not rows:
         return ""
     other = f", against {rows[1]['dic']:.1f} with {rows[1]['sd']}" if len(rows) > 1 else ""
@@ -90,21 +92,20 @@ def _sd_choice(result: "TippingResult") -> str:
 
 
 def _original(result: "TippingResult") -> str:
-    original = result.original
+    original, estimates = result.original, records(result.original)
     if "comparator" in original:
-        shown = [row["measure"] for row in wording.deciding(result)]
-        original = original[original["measure"].isin([*shown, "risk", "rho"])]
-    rows = [[wording.subject(row), wording.estimate(row)] for row in original.to_dict("records")]
+        shown = {"risk", "rho", *(row["measure"] for row in wording.deciding(result))}
+        estimates = [row for row in estimates if row["measure"] in shown]
+    rows = [[wording.subject(row), wording.estimate(row)] for row in estimates]
     if "bos" in original:
         rows = [[*row, f"BoS {bos:.1f}%"] for row, bos in zip(rows, original["bos"], strict=True)]
     else:
         rows[-1][1] = wording.parameter_estimate(result)
     if "comparator" not in original:
-        for new in result.prediction.head(1).to_dict("records"):
+        unswept = {result.parameter: None}
+        for new in records(result.prediction, **unswept):
             rows.append([f"{wording.subject(new)} in a new study", wording.estimate(new)])
-        rows += [
-            line for row in result.absolute.head(1).to_dict("records") for line in _absolute(row)
-        ]
+        rows += [line for row in records(result.absolute, **unswept) for line in _absolute(row)]
     return f"Original result, with its {wording.interval_name(result)}\n{columns(rows)}"
 
 
@@ -125,7 +126,7 @@ def _flips(result: "TippingResult") -> str:
     weighed = not result.density.empty
     header = ["", "Its interval", "Tips from", "Then it", *["Probability", "Plausible"] * weighed]
     rows = []
-    shown = result.conclusions.to_dict("records")
+    shown = records(result.conclusions)
     for row in wording.deciding(result) if "comparator" in result.conclusions else shown:
         start = [wording.subject(row), wording.lies(row["conclusion"], row["null"])]
         found = wording.flips(result, row)
@@ -151,32 +152,31 @@ def _flips(result: "TippingResult") -> str:
 
 def _sizes(result: "TippingResult") -> str:
     """Magnitude tipping of the measures that the verdict is about, and of the RR and RD."""
-    subjects = result.conclusions
-    subjects = subjects[subjects["decides"] | subjects["measure"].isin(["RR", "RD"])]
-    if "comparator" in subjects:
+    if "comparator" in result.conclusions:
         return ""
-    sizes = result.ranges[result.ranges["criterion"] == "magnitude"]
     rows = []
-    for row in subjects.to_dict("records"):
+    for row in records(result.conclusions):
+        if not row["decides"] and row["measure"] not in ("RR", "RD"):
+            continue
         name = wording.subject(row)
-        if wording.matching(result.curve, row)["relative_change"].isna().all():
+        if np.isnan(wording.matching(result.curve, row)["relative_change"]).all():
             rows.append([name, "", "too near zero for a relative change to mean anything"])
             continue
-        own = wording.matching(sizes, row)
+        own = wording.matching(result.ranges, row, criterion="magnitude")
         for threshold in result.settings["thresholds"]:
-            found = own[own["threshold"] == threshold]
-            where = "; ".join(wording.stretch(result, each) for each in found.to_dict("records"))
-            if where and not result.density.empty:
-                where += f" (probability {percent(found['probability'].sum())})"
-            rows.append([name, f"{100 * threshold:g}%", where or "nowhere"])
+            found = where(own, threshold=threshold)
+            tips = "; ".join(wording.stretch(result, each) for each in records(found))
+            if tips and not result.density.empty:
+                tips += f" (probability {percent(found['probability'].sum())})"
+            rows.append([name, f"{100 * threshold:g}%", tips or "nowhere"])
             name = ""
-            if not where:
+            if not tips:
                 break
     return f"Where the estimate changes by more than\n{columns(rows)}" if rows else ""
 
 
 def _close_choice(result: "TippingResult") -> str:
-    swept = result.models.dropna(subset="verdict").to_dict("records")
+    swept = [row for row in records(result.models) if isinstance(row["verdict"], str)]
     if len(swept) < 2:
         return ""
     both = (

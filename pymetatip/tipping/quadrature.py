@@ -4,7 +4,6 @@ import dataclasses
 from collections import defaultdict
 
 import numpy as np
-import pandas as pd
 
 from ..engine import runner
 from . import marginal
@@ -87,14 +86,12 @@ class QuadratureModel(ArmModel):
                 return fit
             efforts |= more
 
-    def diagnostics(self, efforts: Efforts) -> pd.DataFrame:
+    def diagnostics(self, efforts: Efforts) -> dict[str, list[float]]:
         weights = [draws.log_weight for draws in self.draws(efforts).values()]
-        return pd.DataFrame(
-            {
-                "points": [w.size for w in weights],
-                "effective_points": [round(w.size * efficiency(w)) for w in weights],
-            }
-        )
+        return {
+            "points": [w.size for w in weights],
+            "effective_points": [round(w.size * efficiency(w)) for w in weights],
+        }
 
     def _extend(self, efforts: Efforts, wants: frozenset[str]) -> None:
         for position in efforts.keys() - self._samplers.keys():

@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from tqdm import tqdm
 
 from .. import checks
@@ -16,6 +15,7 @@ from ..data.effects import checked_effects
 from ..data.tables import Arms
 from ..engine.runner import one_blas_thread
 from ..errors import EngineError, InputError
+from ..results.tables import Table, records, typed_table
 from . import frames, wording
 from .arm_analysis import settings_of
 from .assembly import criteria_of
@@ -56,16 +56,17 @@ def sensitivity(result: TippingResult, chosen: str | Sequence[str] | None) -> Se
         | dict.fromkeys(["start", "end", "probability"], float)
         | {"changed": bool, "computed": str, "error": str}
     )
-    summary = frames.framed(rows, layout)
+    summary = typed_table(rows, layout).to_frame()
     stretches: dict[str, type] = dict.fromkeys(texts[1:], str)
     stretches |= dict.fromkeys(["start", "end", "mc_error", "probability"], float)
+    flips = [flip for row in rows for flip in row.get("flips", [])]
     unused = [name for name in names if chosen and name not in set(summary["check"])]
     notes = [f"The check {name} does not apply to this analysis." for name in unused]
     if arm_based:
         notes.append(f"Each variation keeps {selected_sd(result)} SDs unless it says otherwise.")
     return SensitivityResult(
         summary=summary,
-        ranges=frames.framed([flip for row in rows for flip in row.get("flips", [])], stretches),
+        ranges=typed_table(flips, stretches).to_frame(),
         data=result.data,
         verdict="sensitive" if summary["changed"].any() else "stable",
         parameter=result.parameter,
@@ -145,7 +146,7 @@ def _varied(result: TippingResult, variation: Variation, build: Builder) -> list
 
 
 def _rows(
-    result: TippingResult, variation: Variation, tables: dict[str, pd.DataFrame], computed: str
+    result: TippingResult, variation: Variation, tables: dict[str, Table], computed: str
 ) -> list[dict[str, Any]]:
     keys = [key for key in ("treatment", "comparator", "measure") if key in result.conclusions]
 
@@ -155,13 +156,11 @@ def _rows(
             grouped[tuple(row.get(key) for key in keys)].append(row)
         return grouped
 
-    before = by_subject(result.conclusions.to_dict("records"))
-    estimates = by_subject(tables["original"].to_dict("records"))
-    flips = by_subject(
-        [r for r in tables["ranges"].to_dict("records") if r["criterion"] == "interval"]
-    )
+    before = by_subject(records(result.conclusions))
+    estimates = by_subject(records(tables["original"]))
+    flips = by_subject(records(tables["ranges"], criterion="interval"))
     rows = []
-    for subject, (found,) in by_subject(tables["conclusions"].to_dict("records")).items():
+    for subject, (found,) in by_subject(records(tables["conclusions"])).items():
         if found["decides"]:
             own = flips[subject]
             rows.append(

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from ..errors import EngineError
 from . import curves, marginal
@@ -74,9 +73,9 @@ class Model(ABC):
         weights = abs(weighting.anchor_weights(anchors)[0])
         return Original(mixed, weighting, dict(zip(anchors, weights, strict=True)))
 
-    def diagnostics(self, efforts: Efforts) -> pd.DataFrame:
-        """A row for each position, saying how well it was computed."""
-        return pd.DataFrame(index=range(len(efforts)))
+    def diagnostics(self, efforts: Efforts) -> dict[str, list[float]]:
+        """Columns with a row for each position, saying how well it was computed."""
+        return {}
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from ..borrowing.batch import Fit, Problem, fit_all
 from ..data.outcome_tables import load_outcomes
 from ..data.outcomes import Outcomes
 from ..engine import runner
+from ..results.tables import with_data_frames
 from . import frames
 from .assembly import Criteria, make_result
 from .measures import LINEAR, Measure
@@ -66,6 +67,7 @@ class WithinStudyModel(Model):
         return Posterior(limits[None], extras=np.stack([fit.se, fit.bos]))
 
 
+@with_data_frames
 def within_study_tipping(
     source: Any,
     method: str | None = None,
@@ -110,11 +112,11 @@ def within_study_tipping(
         )
     model = WithinStudyModel(data, method, search, criteria)
     swept = sweep(model)
-    tables = frames.tabulate(swept, criteria.thresholds) | {"data": data.to_frame()}
+    tables = frames.tabulate(swept, criteria.thresholds) | {"data": data.to_table()}
     se, bos = swept.original.posterior.extras
-    tables["original"] = tables["original"].assign(se=se, bos=bos)
+    tables["original"].update(se=se, bos=bos)
     along = swept.extras_at(model.parameter.grid())
-    tables["curve"] = tables["curve"].assign(se=along[:, 0].T.ravel(), bos=along[:, 1].T.ravel())
+    tables["curve"].update(se=along[:, 0].T.ravel(), bos=along[:, 1].T.ravel())
 
     notes = list(data.notes)
     if data.fit and (abs(tables["original"]["median"] - data.fit.coefficients) > 0.02 * se).any():

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from ..data.tables import Arms
+from ..results.tables import Table, records, where
 from ..results.text import figure, interval, listing, percent
 
 if TYPE_CHECKING:
@@ -98,37 +99,37 @@ def lies(conclusion: str, null: float) -> str:
     return f"includes {null:g}" if conclusion == "across" else f"lies {conclusion} {null:g}"
 
 
-def matching(frame: pd.DataFrame, row: Any) -> pd.DataFrame:
-    """The rows of `frame` about the same measure, comparison or outcome as `row`."""
-    for key in ("treatment", "comparator", "outcome", "measure"):
-        if key in frame:
-            frame = frame[
-                frame[key] == row[key] if isinstance(row[key], str) else frame[key].isna()
-            ]
-    return frame
+def matching(table: Table | pd.DataFrame, row: Any, **wanted: Any) -> Table:
+    """The rows of `table` about the same measure, comparison or outcome as `row`."""
+    keys = [key for key in ("treatment", "comparator", "outcome", "measure") if key in table]
+    same = {key: row[key] if isinstance(row[key], str) else None for key in keys}
+    return where(table, **same, **wanted)
+
+
+def original_row(result: "TippingResult", row: Any) -> Any:
+    """The original estimate of what `row` is about."""
+    return records(matching(result.original, row))[0]
 
 
 def flips(result: "TippingResult", row: Any) -> list[Any]:
     """The stretches where the conclusion about `row` tips."""
-    ranges = result.ranges[result.ranges["criterion"] == "interval"]
-    return matching(ranges, row).to_dict("records")
+    return records(matching(result.ranges, row, criterion="interval"))
 
 
 def deciding(result: "TippingResult") -> list[Any]:
     """The rows of `conclusions` that the verdict is about."""
-    return result.conclusions[result.conclusions["decides"]].to_dict("records")
+    return records(result.conclusions, decides=True)
 
 
 def parameter_row(result: "TippingResult") -> Any:
     """The swept parameter's own row of `original`; None if it has no posterior."""
-    return None if result.density.empty else result.original.iloc[-1]
+    return None if result.density.empty else records(result.original)[-1]
 
 
 def parameter_estimate(result: "TippingResult") -> str:
     """Its median with its interval."""
-    median, lower, upper = (
-        value(result, parameter_row(result)[k]) for k in ("median", "lower", "upper")
-    )
+    row = parameter_row(result)
+    median, lower, upper = (value(result, row[k]) for k in ("median", "lower", "upper"))
     return f"{median} ({lower} to {upper})"
 
 
@@ -145,7 +146,7 @@ def counted(count: int, one: str, many: str) -> str:
 def studies(result: "TippingResult") -> str:
     """The studies that were used, with those that other models would drop."""
     data = result.data
-    count = counted(data["study"].nunique(), "study", "studies")
+    count = counted(len(set(data["study"].tolist())), "study", "studies")
     if result.settings["model"] != "arm":
         return count
     by_study = data.groupby("study")["events"]

@@ -34,6 +34,9 @@ analysis <- function(name, own_subset = FALSE) {
 
 # The arguments source, columns and by, from the expressions `written` in `caller`.
 with_columns <- function(source, written, caller) {
+  if (!length(written)) {
+    return(if (length(source)) list(source = source))
+  }
   table <- if (is.list(source) && !is.data.frame(source)) source[["data"]] else source
   if (!is.data.frame(table)) table <- NULL
   meaning <- function(expression) name_or_values(expression, table, caller)

@@ -14,7 +14,7 @@ call_python <- function(name, arguments, owner = NULL) {
     folder = one(getwd()),
     owner = saved_form(owner),
     values = lapply(arguments[!objects & !results], as_value),
-    objects = as.character(names(arguments)[objects]),
+    objects = lapply(arguments[objects], extracted_ahead),
     results = lapply(arguments[results], saved_form)
   )
   extract <- function(argument, extractor) run_extractor(extractor, arguments[[argument]])
@@ -25,15 +25,15 @@ call_python <- function(name, arguments, owner = NULL) {
   value
 }
 
-ask_python <- function(request, extract, protocol = as.raw(1)) {
-  reply <- exchange(c(protocol, pack(request)), extract)
-  if (reply[[1]] != protocol) {
+ask_python <- function(request, extract, protocol = as.raw(2)) {
+  reply <- exchange(pack(request, before = protocol), extract)
+  if (length(reply) == 1) {
     abort(
       "metatip_engine_error", "The packages metatip and pymetatip are of different versions. ",
       "Install both from the same checkout."
     )
   }
-  unpack(reply[-1])
+  unserialize(reply)
 }
 
 # The R function for a result's method that writes a file. It returns the result, for a pipe.
@@ -53,7 +53,12 @@ saved_form <- function(result) {
   }
 }
 
-# Tables, fits and .rds files stay in R until Python says what it wants from them.
+# Every extractor finds the same in a data frame, so Python need not come back to ask.
+extracted_ahead <- function(x) {
+  if (is.data.frame(x)) run_extractor("extract_studies", x)
+}
+
+# Tables, fits and .rds files go through an extractor, which Python chooses.
 needs_extractor <- function(x) {
   is_rds <- is.character(x) && length(x) == 1 && grepl("[.]rds$", x, ignore.case = TRUE)
   is_rds || (is.list(x) && is.object(x)) || !(is.null(x) || is.atomic(x) || is.list(x))

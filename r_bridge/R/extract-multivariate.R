@@ -2,7 +2,7 @@
 # estimate: `y`, a row of `X`, and its `study` and `outcome` as factors (NULL where the fit does not
 # say). `within` lists the non-zero within-study covariances as rows of (estimate, estimate, value).
 extract_multivariate <- function(x) {
-  if (is.data.frame(x)) return(list(table = x))
+  if (is.data.frame(x)) return(frame_studies(x))
   if (!inherits(x, c("rma.mv", "mvmeta", "mixmeta"))) {
     refuse_class(x, "an rma.mv, mvmeta or mixmeta fit of two or more outcomes, or a data frame")
   }

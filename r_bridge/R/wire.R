@@ -1,4 +1,4 @@
-# How values cross between R and Python; pymetatip/r/wire.py is the other half.
+# Values from R to Python; pymetatip/r/wire.py is the other half.
 #
 # reticulate and rpy2 each corrupt some kinds of NA and some encodings, so a value travels as one
 # raw vector: a letter for its kind and a count, four bytes each, and then its contents.
@@ -8,76 +8,45 @@ one <- function(x) {
   if (length(x) == 1) structure(list(x), class = "metatip_one")
 }
 
-pack <- function(x) {
-  node <- function(kind, count, ...) {
-    c(writeBin(as.integer(c(utf8ToInt(kind), count)), raw()), ...)
-  }
-  each <- function(items) unlist(lapply(items, pack), use.names = FALSE)
-  if (is.null(x)) {
-    node("0", 0)
-  } else if (inherits(x, "metatip_one")) {
-    node("1", 1, pack(as.vector(x[[1]])))
-  } else if (is.data.frame(x)) {
-    columns <- plain_columns(x)
-    node("F", length(columns), pack(names(columns)), each(columns))
-  } else if (is.list(x) && is.null(names(x))) {
-    node("L", length(x), each(x))
-  } else if (is.list(x)) {
-    node("N", length(x), pack(names(x)), each(x))
-  } else if (length(dim(x)) > 1) {
-    node("A", 2, pack(dim(x)), pack(as.vector(x)))
-  } else if (is.numeric(x) || is.logical(x)) {
-    node(substr(typeof(x), 1, 1), length(x), writeBin(as.double(x), raw()))
-  } else {
-    text <- writeBin(as_utf8(x), raw(), useBytes = TRUE)
-    node("c", length(x), as.raw(is.na(x)), writeBin(length(text), raw()), text)
-  }
-}
-
-unpack <- function(bytes) {
-  stream <- rawConnection(bytes)
+pack <- function(x, before = raw()) {
+  stream <- rawConnection(before, "a+b")
   on.exit(close(stream))
-  read_value(stream)
+  write_value(x, stream)
+  rawConnectionValue(stream)
 }
 
-read_value <- function(stream) {
-  header <- readBin(stream, "integer", 2L)
-  count <- header[[2]]
-  switch(intToUtf8(header[[1]]),
-    d = read_numbers(stream, count),
-    i = as.integer(read_numbers(stream, count)),
-    l = as.logical(read_numbers(stream, count)),
-    c = read_text(stream, count),
-    "0" = NULL,
-    "1" = read_value(stream),
-    L = read_items(stream, count),
-    N = read_items(stream, count, names = read_value(stream)),
-    F = list2DF(read_items(stream, count, names = read_value(stream))),
-    A = do.call(array, read_items(stream, count, names = c("dim", "data")))
-  )
+write_value <- function(x, stream) {
+  begin <- function(kind, ...) writeBin(as.integer(c(utf8ToInt(kind), ...)), stream)
+  if (is.null(x)) {
+    begin("0", 0)
+  } else if (inherits(x, "metatip_one")) {
+    begin("1", 1)
+    write_value(as.vector(x[[1]]), stream)
+  } else if (is.list(x)) {
+    items <- if (is.data.frame(x)) plain_columns(x) else x
+    kind <- if (is.data.frame(x)) "F" else if (is.null(names(x))) "L" else "N"
+    begin(kind, length(items))
+    if (kind != "L") write_value(as.character(names(items)), stream)
+    for (item in items) write_value(item, stream)
+  } else if (is.raw(x)) {
+    begin("r", length(x))
+    writeBin(x, stream)
+  } else if (length(dim(x)) > 1) {
+    begin("A", 2)
+    for (item in list(dim(x), as.vector(x))) write_value(item, stream)
+  } else if (is.numeric(x) || is.logical(x)) {
+    begin(substr(typeof(x), 1, 1), length(x))
+    writeBin(as.double(x), stream)
+  } else {
+    text <- as_utf8(x)
+    begin("c", length(text), sum(nchar(text, "bytes", keepNA = FALSE) + 1), is.na(text))
+    writeBin(text, stream, useBytes = TRUE)
+  }
 }
 
-read_items <- function(stream, count, names = NULL) {
-  force(names) # they come first in the stream
-  `names<-`(lapply(seq_len(count), function(i) read_value(stream)), names)
-}
-
-read_numbers <- function(stream, count) {
-  numbers <- readBin(stream, "double", count)
-  if (anyNA(numbers)) replace(numbers, is.na(numbers), NA) else numbers
-}
-
-read_text <- function(stream, count) {
-  missing <- as.logical(readBin(stream, "raw", count))
-  size <- readBin(stream, "integer")
-  text <- readBin(readBin(stream, "raw", size), "character", count)
-  Encoding(text) <- "UTF-8"
-  replace(text, missing, NA)
-}
-
-# A data frame's columns, without those that hold lists or matrices.
+# A data frame's columns, without those that hold lists, matrices or bytes.
 plain_columns <- function(frame) {
-  columns <- Filter(function(x) is.atomic(x) && NCOL(x) == 1, unclass(frame))
+  columns <- Filter(function(x) is.atomic(x) && !is.raw(x) && NCOL(x) == 1, unclass(frame))
   lapply(columns, function(x) if (is.array(x)) as.vector(x) else x)
 }
 
@@ -85,5 +54,5 @@ plain_columns <- function(frame) {
 as_utf8 <- function(x) {
   text <- as.character(x)
   foreign <- Encoding(text) == "latin1" | !validUTF8(text)
-  replace(text, foreign, enc2utf8(text[foreign]))
+  if (any(foreign)) replace(text, foreign, enc2utf8(text[foreign])) else text
 }

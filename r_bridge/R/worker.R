@@ -12,8 +12,9 @@ ask_worker <- function(python, request, extract) {
     state$worker$write_input("\n")
     topic <- await_worker(state$worker)
     incoming <- readBin(state$mailbox, "raw", file.size(state$mailbox))
+    unlink(state$mailbox)
     if (topic == "reply") break
-    outgoing <- do.call(extract, as.list(unpack(incoming)))
+    outgoing <- do.call(extract, as.list(unserialize(incoming)))
   }
   answered <- TRUE
   incoming
@@ -31,9 +32,8 @@ start_worker <- function(python) {
 # The line that announces the worker's next message. Its progress is shown meanwhile.
 await_worker <- function(worker) {
   repeat {
-    worker$poll_io(-1)
+    if (worker$poll_io(-1)[["error"]] == "ready") relay(worker$read_error())
     topic <- worker$read_output_lines(1)
-    relay(worker$read_error())
     if (length(topic)) {
       return(topic)
     }

@@ -7,7 +7,7 @@ import pytest
 
 import pymetatip as mt
 from pymetatip.data.files import read_table
-from pymetatip.r import wire
+from pymetatip.r import embedded, wire
 from pymetatip.r.frames import to_r_list
 
 FRAME = pd.DataFrame(
@@ -66,6 +66,64 @@ def test_a_file_that_is_not_rds_is_named(tmp_path, contents):
         mt.read_arms(path)
 
 
-def test_nested_values_survive_packing():
-    value = {"none": None, "one": "é", "mixed": [1.5, "a", True], "inner": {"n": 3}}
-    assert wire.unpack(wire.pack(value)) == value
+def test_nested_values_reach_r(r):
+    value = {"none": None, "one": "é", "mixed": [1.5, "a", True], "inner": {"n": 3}, "no": {}}
+    value |= {"grid": np.arange(6).reshape(2, 3), "pair": (0.5, np.nan), "words": []}
+    wanted = r(r"""list(
+      none = NULL, one = "\u00e9", mixed = list(1.5, "a", TRUE), inner = list(n = 3L),
+      no = setNames(list(), character()), grid = matrix(0:5, 2, byrow = TRUE), pair = c(0.5, NA),
+      words = character())""")
+    assert r("identical")(embedded.to_r(value), wanted)[0]
+
+
+def test_nested_values_reach_python(r):
+    value = r(r"""list(
+      none = NULL, grid = matrix(1:6, 2), items = list(c(TRUE, NA), character(), as.raw(7)),
+      text = factor(c(iconv("K\u00f6ln", "UTF-8", "latin1"), "", "NA", NA)))""")
+    found = wire.unpack(embedded.run_extractor("identity", value))["found"]
+    assert found["none"] is None and found["grid"].tolist() == [[1, 3, 5], [2, 4, 6]]
+    np.testing.assert_equal(found["items"], [[1, np.nan], [], b"\x07"])
+    assert found["text"].tolist() == ["Köln", "", "NA", None]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_random_labels_and_numbers_survive_the_round_trip(r, seed):
+    rng = np.random.default_rng(seed)
+    rows = int(rng.integers(1, 400))
+    labels = ["".join(rng.choice(list("aN A\né王😀"), size)) for size in rng.integers(0, 90, rows)]
+    frame = pd.DataFrame({"label": labels, "x": rng.standard_cauchy(rows)})
+    frame = frame.mask(rng.random(frame.shape) < 0.2)
+    back = read_table(to_r_list({"frame": frame}).rx2("frame"))
+    pd.testing.assert_frame_equal(back, frame, check_exact=True, check_dtype=False)
+
+
+def test_row_names_label_studies_only_where_each_row_is_one(r):
+    wide = r('data.frame(y_a=1:3, se_a=1, y_b=3:1, se_b=1, corr=0, row.names=c("A", "B", "10"))')
+    assert mt.borrowing_of_strength(wide).data["study"].tolist() == ["A", "B", "10"]
+    # rbind() names the rows A.1, A.2, and those are arms.
+    arms = r('do.call(rbind, split(renamed(long, ref="study"), long$study))')
+    with pytest.raises(mt.InputError, match="columns="):
+        mt.read_arms(arms)
+    assert mt.read_arms(arms, columns={"study": "ref"})["study"].nunique() == 8
+
+
+@pytest.mark.parametrize(
+    ("analysis", "options"),
+    [
+        (mt.tipping_point, {"sd": "equal", "control_risk": 0.2}),
+        (mt.tipping_point, {"model": "contrast", "control_risk": 0.2}),
+        (mt.borrowing_of_strength, {"relation": "subset"}),
+        (mt.borrowing_of_strength, {"relation": "subset", "method": "bayes"}),
+        (mt.within_study_tipping, {"relation": "subset", "search": (0.5, 0.6)}),
+    ],
+)
+def test_r_gets_the_same_tables_and_text_without_pandas(r, analysis, options):
+    source = mt.example("mers")
+    if "relation" in options:
+        any_event = source.dropna().assign(outcome="any")
+        severe = any_event.assign(outcome="severe", events_t=any_event["events_t"] // 2)
+        source = pd.concat([any_event, severe])
+    framed, bare = analysis(source, **options), analysis.bare(source, **options)
+    assert all(type(table) is pd.DataFrame for table in framed.tables().values())
+    assert str(bare) == str(framed)
+    assert r("identical")(bare.to_r(), framed.to_r())[0]
