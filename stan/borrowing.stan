@@ -3,6 +3,15 @@
 functions {
   #include functions/multivariate.stan
   #include functions/multivariate_search.stan
+
+  // For bulk output, which CSV would name number by number. A real prints with only six digits,
+  // so these print as whole millionths, and then billionths of those. A failed fit prints nothing.
+  void print_percentages(data vector percent) {
+    if (sum(abs(percent)) < positive_infinity()) {
+      print(to_int(to_array_1d(round(1e6 * percent))));
+      print(to_int(to_array_1d(round(1e9 * (1e6 * percent - round(1e6 * percent))))));
+    }
+  }
 }
 data {
   int<lower=1> problems;
@@ -26,9 +35,9 @@ generated quantities {
   vector[sizes[6]] bos = zeros_vector(sizes[6]);
   // For each: log likelihood, gain still expected, estimates, their covariance, psi.
   vector[sizes[7]] fits = zeros_vector(sizes[7]);
-  // For each: direct, then total weights, coefficient by coefficient.
-  vector[sizes[8]] weights = zeros_vector(sizes[8]);
   {
+    // For each: direct, then total weights, coefficient by coefficient.
+    vector[sizes[8]] weights = zeros_vector(sizes[8]);
     array[8] int at = ones_int_array(8);
     for (j in 1:problems) {
       int n = studies[j];
@@ -84,5 +93,6 @@ generated quantities {
         at[k] += used[k];
       }
     }
+    print_percentages(weights);
   }
 }

@@ -11,6 +11,10 @@ from ..engine import runner
 from ..errors import EngineError
 
 _BOS, _FIT, _WEIGHTS = range(3)
+_NOT_CONVERGED = (
+    "The search for the between-study covariance did not converge. Look for a mistyped estimate "
+    'or variance, or use method="bayes".'
+)
 
 
 class Problem(NamedTuple):
@@ -84,10 +88,11 @@ def fit_all(problems: Sequence[Problem]) -> list[Fit]:
     details = [_WEIGHTS if problem.weights else _FIT for problem in problems]
     data, lengths = _stan_data(problems, details)
     found = runner.compute("borrowing", data)
-    parts = [
-        np.split(found.get(name, np.empty(0)), np.cumsum(length)[:-1])
-        for name, length in lengths.items()
-    ]
+    if not found["print"]:
+        raise EngineError(_NOT_CONVERGED)
+    millionths, billionths = found["print"]
+    found["weights"] = (millionths + billionths / 1e9) / 1e6
+    parts = [np.split(found[name], np.cumsum(length)[:-1]) for name, length in lengths.items()]
     return [_fit(*answer) for answer in zip(*parts, strict=True)]
 
 
@@ -159,10 +164,7 @@ def _fit(bos: np.ndarray, packed: np.ndarray, weights: np.ndarray) -> Fit:
         packed, [2, 2 + p, 2 + p + p * p]
     )
     if not still_expected < 1e-3 or not np.isfinite(packed).all():
-        raise EngineError(
-            "The search for the between-study covariance did not converge. Look for a mistyped "
-            'estimate or variance, or use method="bayes".'
-        )
+        raise EngineError(_NOT_CONVERGED)
     k = round(len(psi) ** 0.5)
     direct, total = weights.reshape(2, p, -1)
     return Fit(estimate, vcov.reshape(p, p), psi.reshape(k, k), bos, log_likelihood, direct, total)

@@ -92,11 +92,15 @@ def in_parallel(function: Callable[[Job], Answer], jobs: Sequence[Job]) -> list[
         pool.shutdown(cancel_futures=True)
 
 
-def compute(program: Program, data: Data, seed: int = 1) -> dict[str, np.ndarray]:
-    """Run `program`'s generated quantities once, and return them at full precision."""
+def compute(program: Program, data: Data, seed: int = 1) -> dict[str, Any]:
+    """Run `program`'s generated quantities once, and return them at full precision.
+
+    ``"print"``, which no variable can be called, holds what `compute_printed` would return.
+    """
     with _session(program, data) as (model, arguments):
         fit = _run_once(model, arguments | {"sig_figs": 17, "seed": seed})
-        return {name: np.asarray(draws)[0] for name, draws in fit.stan_variables().items()}
+        variables = {name: np.asarray(draws)[0] for name, draws in fit.stan_variables().items()}
+        return variables | {"print": _printed(fit)}
 
 
 def compute_printed(program: Program, data: Data, seed: int = 1) -> list[np.ndarray]:
@@ -106,10 +110,7 @@ def compute_printed(program: Program, data: Data, seed: int = 1) -> list[np.ndar
     long as reading the numbers. Reals are printed to six digits.
     """
     with _session(program, data) as (model, arguments):
-        fit = _run_once(model, arguments | {"seed": seed})
-        console = Path(fit.runset.stdout_files[0]).read_text(encoding="utf-8")
-    rows = (line for line in console.splitlines() if line.startswith("["))
-    return [np.array(orjson.loads(row), dtype=float) for row in rows]
+        return _printed(_run_once(model, arguments | {"seed": seed}))
 
 
 def sample(program: Program, data: Data, *, seed: int, **options: Any) -> dict[str, np.ndarray]:
@@ -132,6 +133,12 @@ def _run_once(model: _Model, arguments: dict[str, Any]) -> cmdstanpy.CmdStanMCMC
         show_progress=False,
         **arguments,
     )
+
+
+def _printed(fit: cmdstanpy.CmdStanMCMC) -> list[np.ndarray]:
+    console = Path(fit.runset.stdout_files[0]).read_text(encoding="utf-8")
+    rows = (line for line in console.splitlines() if line.startswith("["))
+    return [np.array(orjson.loads(row), dtype=float) for row in rows]
 
 
 @functools.cache
