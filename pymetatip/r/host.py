@@ -80,10 +80,10 @@ def _call(
     extract: Extract,
     name: str,
     folder: str,
-    owner: dict[str, Any] | None,
-    values: Any,
-    objects: Any,
-    results: Any,
+    owner: dict[str, Any] | None = None,
+    values: Any = (),
+    objects: Any = (),
+    results: Any = (),
 ) -> Any:
     """Call a public function, or a method of the saved result `owner`, in R's working folder."""
     os.chdir(folder)

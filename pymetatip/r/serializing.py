@@ -3,8 +3,9 @@
 The format is version 2 in native byte order, as section 1.8 of the R Internals manual gives it.
 """
 
+import contextlib
 import struct
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -36,7 +37,7 @@ def _item(value: Any) -> bytes:
     if isinstance(value, Table | pd.DataFrame):
         return _data_frame(value)
     if isinstance(value, Mapping):
-        return _list(list(map(_item, value.values())), names=_strings(value))
+        return _list(list(map(_item, value.values())), names=_strings(list(value)))
     if isinstance(value, list | tuple):
         if all(isinstance(item, str) for item in value):
             return _strings(value)
@@ -53,7 +54,7 @@ def _data_frame(table: Table | pd.DataFrame) -> bytes:
     # R's short way to number the rows.
     numbering = struct.pack("=4i", _INTEGER, 2, _NA_INTEGER, -rows) if rows else _head(_INTEGER, 0)
     attributes = {
-        "names": _strings(table),
+        "names": _strings(list(table)),
         "class": _item("data.frame"),
         "row.names": numbering,
     }
@@ -79,7 +80,7 @@ def _with(item: bytes, **attributes: bytes) -> bytes:
 def _vector(values: Any) -> bytes:
     kind = values.dtype.kind
     if kind not in "fiub":
-        return _text_column(np.asarray(values, object))
+        return _strings(values.tolist())
     numbers = np.asarray(values, float)
     missing = np.isnan(numbers)
     if kind == "f" or (abs(numbers) >= 2**31).any():
@@ -88,24 +89,25 @@ def _vector(values: Any) -> bytes:
     return _head(_LOGICAL if kind == "b" else _INTEGER, len(whole)) + whole.tobytes()
 
 
-def _strings(texts: Iterable[Any]) -> bytes:
-    parts = [_string(str(text)) for text in texts]
-    return b"".join([_head(_STRINGS, len(parts)), *parts])
+def _strings(cells: Sequence[Any]) -> bytes:
+    if len(cells) > 50:
+        with contextlib.suppress(TypeError):  # some cell is missing
+            return _head(_STRINGS, len(cells)) + _many_strings(cells)
+    return b"".join([_head(_STRINGS, len(cells)), *map(_string, cells)])
 
 
-def _string(text: str) -> bytes:
-    encoded = text.encode(errors="replace")
+def _string(cell: Any) -> bytes:
+    if not isinstance(cell, str):
+        return _head(_CHARACTERS, -1) if pd.isna(cell) else _string(str(cell))
+    encoded = cell.encode(errors="replace")
     return _head(_CHARACTERS | _UTF8, len(encoded)) + encoded
 
 
-def _text_column(cells: np.ndarray) -> bytes:
-    """`_string` for thousands of cells at once: they are joined with a gap for each one's head."""
-    missing = pd.isna(cells)
-    joined = ("\0" * 8).join(["", *map(str, np.where(missing, "", cells).tolist())])
-    column = np.frombuffer(bytearray(joined, "utf-8", "replace"), np.uint8)
-    gaps = column == 0
-    starts = np.append(gaps.nonzero()[0][::8], len(column))
-    heads = np.full((len(cells), 2), _CHARACTERS | _UTF8, np.int32)
-    heads[:, 1] = np.where(missing, -1, starts[1:] - starts[:-1] - 8)
-    column[gaps] = heads.view(np.uint8).ravel()
-    return _head(_STRINGS, len(cells)) + column.tobytes()
+def _many_strings(texts: Sequence[str]) -> bytes:
+    """`_string` for all at once: they are joined with a marked gap for each one's head."""
+    joined = bytearray("\0_______".join(["", *texts]), "utf-8", "replace")
+    (gaps,) = (np.frombuffer(joined, np.uint8) == 0).nonzero()
+    integer_at = np.ndarray(len(joined) - 3, np.int32, joined, strides=1)
+    integer_at[gaps] = _CHARACTERS | _UTF8
+    integer_at[gaps + 4] = np.diff(gaps, append=len(joined)).reshape(len(texts)) - 8
+    return bytes(joined)

@@ -58,10 +58,9 @@ def read_studies(source: Any) -> Studies:
 def as_studies(extracted: dict[str, Any]) -> Studies:
     """What the extractor found. Row names label studies only where each row is one."""
     found = {name: value for name, value in extracted.items() if value is not None}
-    if "data" in found:
-        names = found["data"].columns.tolist()
-        if (tidy := list(map(label, names))) != names:
-            found["data"].columns = tidy
+    names = found["data"].columns.tolist() if "data" in found else []
+    if (tidy := list(map(label, names))) != names:
+        found["data"].columns = tidy
     if "row_names" in found:
         found["data"].index = found.pop("row_names")
     found["named_in_call"] = dict(found.get("named_in_call", {}))  # an empty one comes as a list

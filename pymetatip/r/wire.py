@@ -27,10 +27,10 @@ def _read(stream: io.BytesIO, nullable: bool) -> Any:
     if kind in _TYPES:
         numbers = np.frombuffer(stream.read(8 * count))
         missing = np.isnan(numbers)
-        # R's NA is a signalling NaN, on which NumPy's arithmetic warns.
-        numbers = np.where(missing, np.nan, numbers)
         if not missing.any():
             return numbers.astype(_TYPES[kind])
+        # R's NA is a signalling NaN, on which NumPy's arithmetic warns.
+        numbers = np.where(missing, np.nan, numbers)
         return pd.array(numbers, _NULLABLE[kind]) if nullable and kind != b"d" else numbers
     if kind == b"r":
         return stream.read(count)
@@ -50,9 +50,9 @@ def _read(stream: io.BytesIO, nullable: bool) -> Any:
         case b"N":
             return dict(zip(names, items, strict=True))
         case b"F":
-            frame = pd.DataFrame(dict(enumerate(items)), copy=False)
-            frame.columns = pd.Index(names)  # which may repeat
-            return frame
+            if len(set(names)) == len(names):
+                return pd.DataFrame(dict(zip(names, items, strict=True)), copy=False)
+            return pd.DataFrame(dict(enumerate(items))).set_axis(names, axis=1)
         case b"A":
             return items[1].reshape(items[0], order="F")
     return items

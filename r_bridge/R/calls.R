@@ -26,7 +26,7 @@ call_python <- function(name, arguments, owner = NULL) {
 }
 
 ask_python <- function(request, extract, protocol = as.raw(2)) {
-  reply <- exchange(pack(request, before = protocol), extract)
+  reply <- exchange(pack(request[lengths(request) > 0], before = protocol), extract)
   if (length(reply) == 1) {
     abort(
       "metatip_engine_error", "The packages metatip and pymetatip are of different versions. ",

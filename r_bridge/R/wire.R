@@ -23,8 +23,8 @@ write_value <- function(x, stream) {
     begin("1", 1)
     write_value(as.vector(x[[1]]), stream)
   } else if (is.list(x)) {
-    items <- if (is.data.frame(x)) plain_columns(x) else x
-    kind <- if (is.data.frame(x)) "F" else if (is.null(names(x))) "L" else "N"
+    kind <- if (is.data.frame(x)) "F" else if (!is.null(names(x))) "N" else "L"
+    items <- if (kind == "F") plain_columns(x) else x
     begin(kind, length(items))
     if (kind != "L") write_value(as.character(names(items)), stream)
     for (item in items) write_value(item, stream)
