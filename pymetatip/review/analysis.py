@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
 from .. import checks
 from ..data.columns import Columns
 from ..data.tables import Analysis
 from ..engine import runner, toolchain
+from ..engine.progress import Progress
 from ..errors import InputError
 from ..files import PathLike
 from ..results.base import installed_versions
@@ -130,7 +130,7 @@ def _rows(
         Job(name, named[name], options, reports, folder.saved_result(name) if folder else None)
         for name in waiting
     )
-    bar = tqdm(
+    bar = Progress(
         desc="Analyses",
         total=len(named),
         initial=len(rows),

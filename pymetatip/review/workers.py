@@ -10,6 +10,7 @@ from typing import Any
 
 import joblib
 import psutil
+from joblib.externals.loky import get_reusable_executor
 
 from ..errors import EngineError, InputError
 from .job import Finished, Job, run_job
@@ -39,6 +40,12 @@ def finished_jobs(
                 "A worker was killed, perhaps for want of memory. Run the review again, on fewer "
                 "cores; with out=, it goes on from where it stopped."
             ) from error
+
+
+def stop_idle_workers() -> None:
+    """End the processes that joblib keeps for the next review, and remove their files."""
+    pool = get_reusable_executor(reuse=True)
+    getattr(pool, "terminate", pool.shutdown)()  # only a pool that joblib made has files
 
 
 def _client(dask: Any, stack: ExitStack) -> Any:

@@ -7,12 +7,12 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
 from .. import checks
 from ..data.arm_checks import check_study_count
 from ..data.effects import checked_effects
 from ..data.tables import Arms
+from ..engine.progress import Progress
 from ..engine.runner import one_blas_thread
 from ..errors import EngineError, InputError
 from ..results.tables import Table, records, typed_table
@@ -44,7 +44,7 @@ def sensitivity(result: TippingResult, chosen: str | Sequence[str] | None) -> Se
     priors, build = (_arm_builder if arm_based else _contrast_builder)(result)
     todo = [variation for variation in variations(result, priors) if variation.check in names]
     rows = _rows(result, Variation("original", "Original"), result.tables(), "original")
-    for variation in tqdm(todo, desc="Sensitivity", delay=5, mininterval=2, leave=False):
+    for variation in Progress(todo, desc="Sensitivity", delay=5, mininterval=2, leave=False):
         rows += _varied(result, variation, build)
 
     keys = [key for key in ("treatment", "comparator") if key in result.conclusions]

@@ -64,10 +64,16 @@ embed <- function(python) {
     Sys.setenv(RETICULATE_PYTHON = python)
     on.exit(if (nzchar(before)) Sys.setenv(RETICULATE_PYTHON = before))
   }
-  tryCatch(reticulate::import("pymetatip.r.host"), error = function(error) {
+  host <- tryCatch(reticulate::import("pymetatip.r.host"), error = function(error) {
     not_started(conditionMessage(error))
   })
+  at_exit(host$close)
+  host
 }
+
+# R ends without telling Python, whose worker pools would leave files behind and complain of them.
+# The last thing asked for is done first.
+at_exit <- function(action) reg.finalizer(state, function(state) action(), onexit = TRUE)
 
 not_started <- function(reason) {
   abort(

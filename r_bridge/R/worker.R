@@ -27,6 +27,7 @@ start_worker <- function(python) {
     stdin = "|", stdout = "|", stderr = "|", encoding = "UTF-8", cleanup_tree = TRUE,
     env = c(outside_r(), PYTHONUTF8 = "1")
   )
+  at_exit(stop_worker)
 }
 
 # The line that announces the worker's next message. Its progress is shown meanwhile.

@@ -117,7 +117,7 @@ def test_one_call_serves_the_systems_own_r(rscript, r_environment, tarball, tmp_
     environment = bare(r_environment, R_LIBS=str(tmp_path))
     install = ["/usr/bin/R", "CMD", "INSTALL", f"--library={tmp_path}", tarball]
     if not Path(install[0]).exists() or subprocess.run(install, env=environment).returncode:
-        pytest.skip("needs an R in /usr/bin with reticulate, processx, png and generics")
+        pytest.skip("needs an R in /usr/bin with reticulate, processx, png, rlang and generics")
     done = rscript(ONE_CALL, sys.prefix, False, env=environment, program="/usr/bin/Rscript")
     assert_one_call_worked(done)
 
@@ -131,6 +131,19 @@ def test_a_python_without_pymetatip_is_named_and_then_forgotten(rscript, tmp_pat
         tmp_path,
     )
     assert "pymetatip did not start" in done.stdout and done.stdout.endswith("8")
+
+
+@pytest.mark.parametrize("setup", ["", SEPARATE], ids=["embedded", "separate"])
+def test_a_review_on_two_cores_leaves_nothing_behind_when_r_ends(rscript, setup):
+    done = rscript(
+        f"""{setup}
+        two <- rbind(cbind(example_data("mers"), of = "x"), cbind(example_data("mers"), of = "y"))
+        stopifnot(nrow(run_review(two, by = of, model = "contrast", cores = 2)$summary) == 2)
+        cat(Sys.getpid(), ps::ps_children(ps::ps_handle()) |> vapply(ps::ps_pid, 1L))"""
+    )
+    assert "2/2" in done.stderr and "leaked" not in done.stderr
+    for process in done.stdout.split():
+        assert not list(Path("/dev/shm").glob(f"*[-_]{process}[-_]*"))
 
 
 def stan_runs(process):
