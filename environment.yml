@@ -36,6 +36,7 @@ dependencies:
   - r-reticulate
   - r-processx
   - r-png
+  - r-rlang
   - r-generics
   # Tests, outside checks and benchmarks
   - pytest

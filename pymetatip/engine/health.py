@@ -20,7 +20,9 @@ _R_PACKAGES = {
     "metafor": "fitting the models that pymetatip reads",
     "metadat": "the vignettes' data",
     "Matrix": "reading rma.mv fits",
-    **dict.fromkeys(("generics", "png", "processx", "reticulate"), "the R package metatip"),
+    **dict.fromkeys(
+        ("generics", "png", "processx", "reticulate", "rlang"), "the R package metatip"
+    ),
 }
 _R_VERSIONS = """
 cat("R", format(getRversion()), "\\n")

@@ -46,6 +46,12 @@ def answer(request: bytes, extract: Extract) -> bytearray:
     return bytearray(serialized(reply))  # which reticulate makes a raw vector
 
 
+def close() -> None:
+    """Clear up as Python would at its exit, which reticulate leaves out."""
+    if workers := sys.modules.get("pymetatip.review.workers"):
+        workers.stop_idle_workers()
+
+
 def serve(mailbox: Path) -> None:
     """Answer calls from a process of our own, until R closes our standard input.
 
@@ -90,12 +96,12 @@ def _call(
     function = getattr(pymetatip if owner is None else _restored(**owner), name, None)
     if function is None:
         raise InputError(f"{name}() does not apply to this result.")
-    arguments = _plain(dict(values))
+    signature = inspect.signature(function)
+    arguments = {k: _plain(v, _takes_names(signature, k)) for k, v in dict(values).items()}
     arguments |= {key: _host_object(extract, key, ahead) for key, ahead in dict(objects).items()}
     arguments |= {key: _restored(**saved) for key, saved in dict(results).items()}
     # R calls the data of every analysis `source`, whatever Python calls its first argument.
     first = [arguments.pop("source")] if "source" in arguments else []
-    signature = inspect.signature(function)
     try:
         signature.bind(*first, **arguments)
     except TypeError as error:
@@ -114,7 +120,19 @@ def _host_object(extract: Extract, argument: str, sent_ahead: bytes | None) -> H
     return HostObject(lambda extractor: sent_ahead or bytes(extract(argument, extractor)))
 
 
-def _plain(value: Any) -> Any:
+def _takes_names(signature: inspect.Signature, argument: str) -> bool:
+    """Whether an argument can be a dictionary. A review's options are `tipping_point`'s."""
+    if argument not in signature.parameters:
+        signature = inspect.signature(pymetatip.tipping_point)
+    parameter = signature.parameters.get(argument)
+    return parameter is None or "Mapping" in str(parameter) or parameter.annotation is Any
+
+
+def _plain(value: Any, keep_names: bool = True) -> Any:
+    # R's numbers pick up names, as those of coef() and quantile() do.
+    if isinstance(value, dict) and not keep_names:
+        items = _plain(list(value.values()))
+        return items[0] if len(items) == 1 else items
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, list):

@@ -22,39 +22,53 @@ analysis <- function(name, own_subset = FALSE) {
     if (!missing(source) && !missing(data)) {
       abort("metatip_input_error", "Give the data once: as the first argument, or as data =.")
     }
-    written <- as.list(substitute(list(...)))[-1]
-    if (is.null(names(written))) names(written) <- character(length(written))
-    about_columns <- is_column_argument(names(written)) | names(written) %in% unevaluated
+    labels <- names(substitute(list(...)))[-1]
+    if (is.null(labels)) labels <- character(...length())
+    about_columns <- is_column_argument(labels) | labels %in% unevaluated
     arguments <- lapply(which(!about_columns), function(i) ...elt(i))
-    names(arguments) <- names(written)[!about_columns]
-    source <- if (!missing(source)) source else if (!missing(data)) data
-    call_python(name, c(with_columns(source, written[about_columns], parent.frame()), arguments))
+    names(arguments) <- labels[!about_columns]
+    source <- as_source(if (!missing(source)) source else if (!missing(data)) data)
+    table_arguments <- if (any(about_columns)) {
+      # Each with the place where it was written, which a wrapper's ... may have hidden.
+      with_columns(source, rlang::enquos0(...)[about_columns])
+    } else if (!is.null(source)) {
+      list(source = source)
+    }
+    call_python(name, c(table_arguments, arguments))
   }
 }
 
-# The arguments source, columns and by, from the expressions `written` in `caller`.
-with_columns <- function(source, written, caller) {
-  if (!length(written)) {
-    return(if (length(source)) list(source = source))
+# A matrix with column names, or a plain list of columns, is a table as it is for metafor.
+as_source <- function(x) {
+  if (is.matrix(x) && !is.null(colnames(x))) {
+    return(as.data.frame.matrix(x))
   }
+  is_columns <- is.list(x) && !is.object(x) && !is.null(names(x)) && length(unique(lengths(x))) == 1
+  if (is_columns) list2DF(x) else x
+}
+
+# The arguments source, columns and by, from the quosures `written`.
+with_columns <- function(source, written) {
   table <- if (is.list(source) && !is.data.frame(source)) source[["data"]] else source
   if (!is.data.frame(table)) table <- NULL
-  meaning <- function(expression) name_or_values(expression, table, caller)
+  meaning <- function(quosure, read = name_or_values) {
+    if (!is.null(quosure)) read(rlang::quo_get_expr(quosure), table, rlang::quo_get_env(quosure))
+  }
   columns <- c(meaning(written[["columns"]]), lapply(
     written[is_column_argument(names(written))], meaning
   ))
   known <- names(columns) %in% names(column_synonyms)
   names(columns)[known] <- column_synonyms[names(columns)[known]]
   computed <- names(Filter(function(x) !is.character(x) || length(x) != 1, columns))
-  if (length(computed) || !is.null(written[["subset"]])) {
-    rows <- eval(written[["subset"]], table, caller)
+  rows <- meaning(written[["subset"]], eval)
+  if (length(computed) || !is.null(rows)) {
     # Under names of their own, as another argument may mean the table's column of the same name.
     fresh <- make.unique(c(names(source), computed))[length(names(source)) + seq_along(computed)]
     source <- edited_table(source, stats::setNames(columns[computed], fresh), rows)
     columns[computed] <- fresh
   }
   by <- unlist(meaning(written[["by"]]))
-  Filter(length, list(source = source, columns = columns, by = by))
+  c(if (!is.null(source)) list(source = source), Filter(length, list(columns = columns, by = by)))
 }
 
 # A column's name, if the expression is one, and otherwise its value. So too within c() or list().
@@ -97,5 +111,22 @@ edited_table <- function(source, columns, rows) {
   columns$subset <- NULL
   if (is.null(source)) source <- list2DF(nrow = count)
   for (name in names(columns)) source[[name]] <- columns[[name]]
-  if (is.null(rows)) source else source[if (is.logical(rows)) which(rows) else rows, , drop = FALSE]
+  if (is.null(rows)) source else source[chosen_rows(rows, source), , drop = FALSE]
+}
+
+# R's own indexing would make a blank row of one that is not there, and count a repeat twice.
+chosen_rows <- function(subset, table) {
+  if (is.logical(subset)) {
+    if (anyNA(subset)) message("Left out, as subset = is NA: row ", toString(which(is.na(subset))))
+    return(which(subset))
+  }
+  rows <- if (is.character(subset)) match(subset, rownames(table)) else subset
+  if (!is.numeric(rows) || !all(abs(rows) %in% seq_len(nrow(table))) || anyDuplicated(rows) ||
+    length(unique(sign(rows))) > 1) {
+    abort(
+      "metatip_input_error", "subset = must be a condition, or different rows among the ",
+      nrow(table), " by number or name. For a column of 0s and 1s, write subset = column == 1."
+    )
+  }
+  rows
 }

@@ -47,7 +47,17 @@ write_value <- function(x, stream) {
 # A data frame's columns, without those that hold lists, matrices or bytes.
 plain_columns <- function(frame) {
   columns <- Filter(function(x) is.atomic(x) && !is.raw(x) && NCOL(x) == 1, unclass(frame))
-  lapply(columns, function(x) if (is.array(x)) as.vector(x) else x)
+  lapply(columns, function(x) {
+    if (inherits(x, "integer64")) from_integer64(x) else if (is.array(x)) as.vector(x) else x
+  })
+}
+
+# Databases give counts in this class. Unless bit64 is loaded, R takes their bits for tiny doubles.
+from_integer64 <- function(x) {
+  bytes <- matrix(as.integer(writeBin(as.vector(unclass(x)), raw(), endian = "little")), 8)
+  negative <- bytes[8, ] > 127
+  values <- colSums((bytes - 255 * rep(negative, each = 8)) * 256^(0:7)) - negative
+  replace(values, values == -2^63, NA)
 }
 
 # In the C locale R would escape the bytes of unmarked UTF-8 text, so those pass untouched.

@@ -14,7 +14,8 @@ as an argument: a bare name, a string, or an expression in the data's columns.
     \item{Outcomes}{\code{y_NAME} with \code{se_NAME} or \code{var_NAME}, and \code{corr}; or
       \code{outcome}.}
     \item{\code{columns}}{The same in one vector, such as \code{c(events_t = "deaths")}.}
-    \item{\code{subset}}{A condition or row numbers, as in \code{\link[base]{subset}}.}
+    \item{\code{subset}}{A condition, or rows by number or name. Rows for which the condition is
+      \code{NA} are left out, with a message.}
   }
   Expressions and \code{subset} need a data frame. With a fit or a file, give only names.
 }

@@ -29,9 +29,39 @@ test_that("a computed column does not overwrite one that another argument names"
   expect_identical(swapped$events[1:2], c(11L, 4L))
 })
 
-test_that("subset chooses rows, and an NA does not", {
-  expect_arms(read_arms(counts, subset = n_c > 150), arms[3:8, ])
+test_that("subset chooses rows, and names those for which it is NA", {
+  expect_message(expect_arms(read_arms(counts, subset = n_c > 150), arms[3:8, ]), "row 5")
   expect_arms(read_arms(counts, subset = -1), arms[-(1:2), ])
+  expect_arms(read_arms(counts, subset = c("2", "3")), arms[3:6, ])
+  for (rows in list(c(1, 2, 50), c(1, 1, 2), c(0, 1, 1, 1, 0), c(1, -2), "a", factor(1:5))) {
+    expect_error(read_arms(counts[-1], subset = rows), "must be a condition")
+  }
+})
+
+test_that("an expression passed through a wrapper's dots sees its own variables", {
+  least <- 0
+  passing <- function(table, ...) read_arms(table, ...)
+  above <- function(least) passing(counts, subset = n_t > least)
+  expect_arms(above(150), arms[3:8, ])
+})
+
+test_that("a matrix or a list of columns is a table", {
+  expect_arms(read_arms(as.list(counts)))
+  expect_arms(read_arms(as.matrix(counts[-1]), subset = 1:4), arms[1:8, -1])
+})
+
+test_that("64-bit integers are read without their package", {
+  # Such a vector holds each integer in the bits of a double, and NA in those of -0.
+  wide <- function(x) structure(ifelse(is.na(x), -0, x * 2^-1074), class = "integer64")
+  counts$events_c <- wide(counts$events_c)
+  expect_arms(read_arms(counts))
+  expect_identical(from_integer64(readBin(as.raw(c(254, rep(255, 7))), 0, endian = "little")), -2)
+})
+
+test_that("the names that numbers pick up are ignored", {
+  range <- stats::quantile(0:1, 0:1)
+  tip <- tipping_point(counts, model = "contrast", tau = range, control_risk = c(intrcpt = 0.1))
+  expect_identical(tip$settings[c("tau", "control_risk")], list(tau = c(0, 1), control_risk = 0.1))
 })
 
 test_that("a fit, an .rds file and a CSV file take bare names too", {
