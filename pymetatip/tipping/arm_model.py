@@ -11,8 +11,9 @@ from scipy.special import ndtr, ndtri
 
 from .measures import DIFFERENCE, LOG, LONG_TAILED_LOG, PROPORTION, Measure, Scale, with_nulls
 from .parameter import Correlation
+from .posterior import Posterior
 from .priors import ArmPriors
-from .sweep import Model
+from .sweep import FREE, Efforts, Model
 
 LINKS = ("logit", "probit", "cloglog")
 
@@ -52,6 +53,11 @@ class ArmProblem:
             (lower, upper),
         )
 
+    def random_stream(self, sds: int, position: float) -> np.random.Generator:
+        """Each anchor has its own, so no result depends on how anchors share the cores."""
+        anchor = 0 if position == FREE else round((position + 20) * 2**20)
+        return np.random.default_rng([self.seed, sds, anchor])
+
     def stan_data(self) -> dict[str, Any]:
         """The data that both programs take."""
         return self.priors.stan_data() | {
@@ -84,6 +90,16 @@ class ArmModel(Model):
         self.parameter, self.level = problem.rho, problem.level
         self.measures = with_nulls(_measures(problem), problem.null)
         self._reported = list(range(len(self.measures)))
+        self._known: dict[tuple[float, int], Posterior] = {}
+
+    def posteriors(self, efforts: Efforts) -> dict[float, Posterior]:
+        new = {p: effort for p, effort in efforts.items() if (p, effort) not in self._known}
+        self._known |= {(p, new[p]): found for p, found in self._compute(new).items()}
+        return {position: self._known[position, effort] for position, effort in efforts.items()}
+
+    @abstractmethod
+    def _compute(self, efforts: Efforts) -> dict[float, Posterior]:
+        """The posteriors that are not known yet."""
 
     def only_deciding(self) -> Self:
         """Report only the measures that the verdict is about, which needs less work."""

@@ -37,8 +37,7 @@ class AnchorSampler:
     def __init__(self, problem: ArmProblem, sds: int, position: float) -> None:
         self._problem, self._sds = problem, sds
         self._rho = float(problem.rho.from_line(position))
-        # Each anchor has its own stream, so no result depends on how anchors share the cores.
-        self._rng = np.random.default_rng([problem.seed, sds, round((position + 20) * 2**20)])
+        self._rng = problem.random_stream(sds, position)
         self._survey: Survey
         self._proposal: Mixture
         self._lattices: Lattices

@@ -46,18 +46,17 @@ class NutsModel(ArmModel):
         self.usual_effort, self.tolerance = (1, 1.0) if len(problem.treatments) > 2 else (0, 1.4)
         self._present = problem.n > 0
         self._runs: dict[float, _Run] = {}
-        self._summaries: dict[tuple[float, int], Posterior] = {}
 
     def first_efforts(self) -> Efforts:
-        free = self._runs[FREE].effort if FREE in self._runs else 1
-        return dict.fromkeys(self.problem.rho.anchors(), self.usual_effort) | {FREE: free}
+        anchors = dict.fromkeys(self.problem.rho.anchors(), self.usual_effort)
+        return anchors | {FREE: self._free_effort()}
 
-    def posteriors(self, efforts: Efforts) -> dict[float, Posterior]:
+    def _free_effort(self) -> int:
+        return self._runs[FREE].effort if FREE in self._runs else 1
+
+    def _compute(self, efforts: Efforts) -> dict[float, Posterior]:
         self._sample(efforts)
-        for position, effort in efforts.items():
-            if (position, effort) not in self._summaries:
-                self._summaries[position, effort] = self._summary(self._runs[position].draws)
-        return {position: self._summaries[position, effort] for position, effort in efforts.items()}
+        return {position: self._summary(self._runs[position].draws) for position in efforts}
 
     def original(self, posteriors: Any) -> Original:
         positions = self.parameter.to_line(self._runs[FREE].draws["rho"])
@@ -74,7 +73,7 @@ class NutsModel(ArmModel):
 
     def fit(self, error: float) -> Fit:
         # The deviance is noisy, so the DIC is only as precise as the choice of model needs.
-        for effort in range(self._runs[FREE].effort if FREE in self._runs else 1, 4):
+        for effort in range(self._free_effort(), 4):
             self._sample({FREE: effort})
             draws = self._runs[FREE].draws
             logit, risk = draws["arm_log_odds"], expit(draws["arm_log_odds"])
@@ -114,7 +113,7 @@ class NutsModel(ArmModel):
     def _healthy_run(self, position: float, effort: int) -> _Run:
         """Sample with ever smaller steps until the chains pass every check."""
         data = self._stan_data(position)
-        key = 0 if position == FREE else round((position + 20) * 2**20)
+        seed = int(self.problem.random_stream(self.sds, position).integers(2**31))
         # Steps that were too long here before, or with rho free, will be too long again.
         earlier = [self._runs[p].health["adapt_delta"] for p in (position, FREE) if p in self._runs]
         least = max(earlier, default=0)
@@ -122,7 +121,7 @@ class NutsModel(ArmModel):
             found = runner.sample(
                 "arm_sampler",
                 data,
-                seed=int(np.random.default_rng([self.problem.seed, self.sds, key]).integers(2**31)),
+                seed=seed,
                 chains=_CHAINS,
                 parallel_chains=min(runner.cores(), _CHAINS),
                 inits=0.5,

@@ -14,7 +14,7 @@ from .posterior import Posterior, copies, mc_error, probabilities, summarise
 from .proposal import efficiency
 from .sweep import Efforts
 
-_MOST_FIT_EFFORT = 4  # the probit link's penalty has tails so heavy that more gains little
+_LAST_FIT_STAGE = 4  # the probit link's penalty has tails so heavy that more gains little
 _POINTS_A_RUN = 2**16
 
 
@@ -30,8 +30,8 @@ class QuadratureModel(ArmModel):
         self._likelihood = Likelihood(problem, self.sds)
         self._wants = frozenset({"measures", "studies"} if by_study else {"measures"})
         self._samplers: dict[float, AnchorSampler] = {}
-        self._fit_efforts: Efforts = {}
-        self._summaries: dict[tuple[float, int], Posterior] = {}
+        self._fit_stages: dict[float, int] = {}
+        """At each anchor, 0 for the usual nodes, 1 for fine ones, and then doublings of points."""
         tail = probabilities(self.level)[0]
         doublings = np.log2(50 / tail**0.85 / (REPLICATES * BLOCK))
         self.usual_effort = int(np.clip(np.ceil(doublings), 2, self.most_effort))
@@ -39,7 +39,7 @@ class QuadratureModel(ArmModel):
 
     def first_efforts(self) -> Efforts:
         anchors = self.problem.rho.anchors()
-        known = [*self._fit_efforts, *anchors]
+        known = [*self._fit_stages, *anchors]
         return {a: self.usual_effort * (anchors[0] <= a <= anchors[-1]) for a in known}
 
     def draws(self, efforts: Efforts) -> dict[float, Draws]:
@@ -47,12 +47,11 @@ class QuadratureModel(ArmModel):
         self._extend(efforts, self._wants)
         return {position: self._samplers[position].draws for position in efforts}
 
-    def posteriors(self, efforts: Efforts) -> dict[float, Posterior]:
-        new = {p: effort for p, effort in efforts.items() if (p, effort) not in self._summaries}
-        for position, draws in self.draws(new).items():
-            posterior = weighted_posterior(self.values(draws), draws.log_weight, self.level)
-            self._summaries[position, new[position]] = posterior
-        return {position: self._summaries[position, effort] for position, effort in efforts.items()}
+    def _compute(self, efforts: Efforts) -> dict[float, Posterior]:
+        return {
+            position: weighted_posterior(self.values(draws), draws.log_weight, self.level)
+            for position, draws in self.draws(efforts).items()
+        }
 
     def values(self, draws: Draws) -> np.ndarray:
         """Every measure at every point."""
@@ -62,29 +61,29 @@ class QuadratureModel(ArmModel):
     def fit(self, error: float) -> Fit:
         # Among hundreds of studies a tenth of a point of DIC is out of reach, and is not needed.
         error *= max(1, len(self.problem.n) / 40) ** 0.5
-        efforts, start = self._fit_efforts, self.problem.rho.anchors()
-        if not efforts:
+        stages, start = self._fit_stages, self.problem.rho.anchors()
+        if not stages:
             # Nearly all real data leave rho some mass above 0.99.
-            efforts |= dict.fromkeys([*start, start[-1] + marginal.TAIL_STEP], 0)
+            stages |= dict.fromkeys([*start, start[-1] + marginal.TAIL_STEP], 0)
         while True:
             # A mean deviance is noisier than a likelihood, and nodes cure that faster than points.
-            self._extend({a: 0 for a in efforts if not efforts[a]}, frozenset({"moments"}))
-            fine = {a: effort - 1 for a, effort in efforts.items() if effort}
+            self._extend({a: 0 for a in stages if not stages[a]}, frozenset({"moments"}))
+            fine = {a: stage - 1 for a, stage in stages.items() if stage}
             self._extend(fine, frozenset({"moments", "fine"}))
-            anchors = sorted(efforts)
+            anchors = sorted(stages)
             drawn = [self._samplers[anchor].draws for anchor in anchors]
             evidence = np.array([_log_evidence(draws.log_weight) for draws in drawn])
             if missing := marginal.missing_anchors(self.parameter, anchors, evidence):
-                efforts |= dict.fromkeys(missing, 0)
+                stages |= dict.fromkeys(missing, 0)
                 continue
             weighting = marginal.ParameterPosterior.from_evidence(self.parameter, anchors, evidence)
             weights = weighting.anchor_weights(anchors)
             fit = _fit(self.problem.n, np.array([_moments(draws) for draws in drawn]), weights)
             heavy = np.array(anchors)[weights[0] > weights[0].max() / 5].tolist()
-            more = {a: efforts[a] + 1 for a in heavy if efforts[a] < _MOST_FIT_EFFORT}
+            more = {a: stages[a] + 1 for a in heavy if stages[a] < _LAST_FIT_STAGE}
             if mc_error(fit.dic) <= error or not more:
                 return fit
-            efforts |= more
+            stages |= more
 
     def diagnostics(self, efforts: Efforts) -> dict[str, list[float]]:
         weights = [draws.log_weight for draws in self.draws(efforts).values()]
@@ -127,9 +126,13 @@ def weighted_posterior(
     values: np.ndarray, log_weight: np.ndarray, level: float, order: np.ndarray | None = None
 ) -> Posterior:
     """The posterior and evidence of draws (measure, replicate, point) with importance weights."""
-    weights = np.exp(np.maximum(log_weight - log_weight.max(), -600))
-    posterior = summarise(values, weights, level, order)
+    posterior = summarise(values, _weights(log_weight), level, order)
     return dataclasses.replace(posterior, log_evidence=_log_evidence(log_weight))
+
+
+def _weights(log_weight: np.ndarray) -> np.ndarray:
+    """Relative to the largest, and never zero."""
+    return np.exp(np.maximum(log_weight - log_weight.max(), -600))
 
 
 def _log_evidence(log_weight: np.ndarray) -> np.ndarray:
@@ -140,8 +143,7 @@ def _log_evidence(log_weight: np.ndarray) -> np.ndarray:
 
 def _moments(draws: Draws) -> np.ndarray:
     """(copy, study, 7): posterior means at one anchor."""
-    each = np.exp(np.maximum(draws.log_weight - draws.log_weight.max(), -600))
-    weights = each.reshape(REPLICATES, -1, BLOCK).sum(axis=-1)
+    weights = _weights(draws.log_weight).reshape(REPLICATES, -1, BLOCK).sum(axis=-1)
     sums = np.einsum("rb,smrb->rsm", weights, draws.moments)
     return copies(sums.sum(axis=0) / weights.sum(), sums / weights.sum(axis=1)[:, None, None])
 
