@@ -97,18 +97,36 @@ def _call(
     if function is None:
         raise InputError(f"{name}() does not apply to this result.")
     signature = inspect.signature(function)
-    arguments = {k: _plain(v, _takes_names(signature, k)) for k, v in dict(values).items()}
-    arguments |= {key: _host_object(extract, key, ahead) for key, ahead in dict(objects).items()}
-    arguments |= {key: _restored(**saved) for key, saved in dict(results).items()}
-    # R calls the data of every analysis `source`, whatever Python calls its first argument.
-    first = [arguments.pop("source")] if "source" in arguments else []
+    given = dict(values) | dict(objects) | dict(results)
+    arguments = {}
+    for key, argument in _argument_names(signature, list(given)).items():
+        if key in values:
+            arguments[argument] = _plain(given[key], _takes_names(signature, argument))
+        elif key in objects:
+            arguments[argument] = _host_object(extract, key, given[key])
+        else:
+            arguments[argument] = _restored(**given[key])
     try:
-        signature.bind(*first, **arguments)
+        signature.bind(**arguments)
     except TypeError as error:
         known = ", ".join(signature.parameters)
         raise InputError(f"{name}(): {error}. Its arguments are: {known}.") from error
     # R makes its own data frames, so an analysis need not make pandas' on the way.
-    return getattr(function, "bare", function)(*first, **arguments)
+    return getattr(function, "bare", function)(**arguments)
+
+
+def _argument_names(signature: inspect.Signature, keys: list[str]) -> dict[str, str]:
+    """As R matches arguments: those sent under a number fill the places that names leave free."""
+    numbered = sorted(filter(str.isdigit, keys), key=int)
+    free = [
+        name
+        for name, parameter in signature.parameters.items()
+        if parameter.kind is parameter.POSITIONAL_OR_KEYWORD and name not in keys
+    ]
+    if len(numbered) > len(free):
+        known = ", ".join(signature.parameters)
+        raise InputError(f"Too many arguments have no name. Name them from among: {known}.")
+    return {key: key for key in keys} | dict(zip(numbered, free, strict=False))
 
 
 def _restored(json: str, tables: dict[str, Any]) -> Result:

@@ -41,6 +41,8 @@ def job_name(analysis: Analysis, options: dict[str, Any]) -> str:
     """A file name that changes with anything that would change the result."""
     table = analysis.table
     cells = [list(map(label, row)) for row in [table.columns, *table.to_numpy(object).tolist()]]
+    if table.index.dtype.kind not in "iuf":  # it may label the studies
+        cells.append(list(map(label, table.index.tolist())))
     version = importlib.metadata.version("pymetatip")
     inputs = [analysis.labels, analysis.error, cells, table.attrs, options, version]
     digest = hashlib.sha256(json.dumps(inputs, sort_keys=True, default=repr).encode())

@@ -1,9 +1,8 @@
 # Calls a function of pymetatip, or a method of a result. pymetatip/r/host.py is the other half.
 
 call_python <- function(name, arguments, owner = NULL) {
-  if (length(arguments) && (is.null(names(arguments)) || !all(nzchar(names(arguments))))) {
-    abort("metatip_input_error", "Name each argument after the first, as in level = 0.9.")
-  }
+  unnamed <- if (is.null(names(arguments))) seq_along(arguments) else which(names(arguments) == "")
+  names(arguments)[unnamed] <- unnamed # Python gives these their names
   if (!is.null(owner) && !is_result(owner)) {
     abort("metatip_input_error", name, "() takes the result of an analysis.")
   }
@@ -40,10 +39,19 @@ ask_python <- function(request, extract, protocol = as.raw(2)) {
 file_writer <- function(method) {
   force(method)
   function(x, path, ...) {
-    call_python(method, list(path = path, ...), x)
+    call_python(method, list(path = not_rds(path), ...), x)
     invisible(x)
   }
 }
+
+not_rds <- function(path) {
+  if (is_rds(path)) {
+    abort("metatip_input_error", "For an .rds file of a result, use saveRDS() and readRDS().")
+  }
+  path
+}
+
+is_rds <- function(x) is.character(x) && length(x) == 1 && grepl("[.]rds$", x, ignore.case = TRUE)
 
 is_result <- function(x) inherits(x, "metatip_result")
 
@@ -60,8 +68,7 @@ extracted_ahead <- function(x) {
 
 # Tables, fits and .rds files go through an extractor, which Python chooses.
 needs_extractor <- function(x) {
-  is_rds <- is.character(x) && length(x) == 1 && grepl("[.]rds$", x, ignore.case = TRUE)
-  is_rds || (is.list(x) && is.object(x)) || !(is.null(x) || is.atomic(x) || is.list(x))
+  is_rds(x) || (is.list(x) && is.object(x)) || !(is.null(x) || is.atomic(x) || is.list(x))
 }
 
 # R has no scalars or dictionaries: one value stands for the first, and names for the second.

@@ -9,7 +9,7 @@ run_review <- analysis("run_review")
 read_arms <- analysis("read_arms")
 
 example_data <- function(name) call_python("example", list(name = name))
-load_result <- function(path) call_python("load", list(source = path))
+load_result <- function(path) call_python("load", list(source = not_rds(path)))
 
 prior_normal <- function(mean, sd) call_python("Normal", list(mean = mean, sd = sd))
 prior_half_normal <- function(scale) call_python("HalfNormal", list(scale = scale))

@@ -113,6 +113,14 @@ def test_only_what_changed_is_run_again(tmp_path, monkeypatch):
     assert all((tmp_path / report).is_file() for report in review.summary["report"])
 
 
+def test_changing_the_index_that_labels_the_studies_runs_it_again(tmp_path):
+    table = stacked({"a": CLEAR}).set_index("study")
+    for labelled in (table, table.rename(index=str.lower)):
+        mt.run_review(labelled, model="contrast", out=tmp_path, **QUIET)
+    firsts = [mt.load(path).data["study"][0] for path in tmp_path.glob("results/*.json")]
+    assert sorted(firsts) == ["A", "a"]
+
+
 def test_a_killed_run_resumes_with_nothing_lost_or_done_twice(tmp_path):
     parts = {f"王 {events}": CLEAR.assign(events_t=events) for events in range(10, 16)}
     stacked(parts).to_csv(tmp_path / "review.csv", index=False)

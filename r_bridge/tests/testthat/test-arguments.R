@@ -45,6 +45,12 @@ test_that("an expression passed through a wrapper's dots sees its own variables"
   expect_arms(above(150), arms[3:8, ])
 })
 
+test_that("arguments without names take the places that are free", {
+  expect_identical(borrowing_of_strength(outcomes, level = 0.9, "ml")$settings$method, "ml")
+  long <- transform(arms, treatment = ifelse(treatment == "treated", "A", "B"))
+  expect_identical(attr(read_arms(long, columns = c(n = "n"), "B"), "reference"), "B")
+})
+
 test_that("a matrix or a list of columns is a table", {
   expect_arms(read_arms(as.list(counts)))
   expect_arms(read_arms(as.matrix(counts[-1]), subset = 1:4), arms[1:8, -1])
@@ -90,7 +96,8 @@ test_that("Python's errors are R conditions with the same message", {
   expect_match(conditionMessage(error), '^Study "10", arm "treated", has 999 events in 123')
   expect_error(tipping_point(counts, seed = 1.5), "whole number", class = "metatip_error")
   expect_error(tipping_point(counts, lnk = "probit"), "lnk.*link", class = "metatip_input_error")
-  expect_error(tipping_point(counts, "probit"), "Name each argument")
+  expect_error(borrowing_of_strength(outcomes, "ml", 0.5), "no name.*within_correlation")
+  expect_error(load_result("tip.rds"), "readRDS", class = "metatip_input_error")
   expect_error(tipping_point(counts, data = counts), "once")
   expect_error(tipping_point(sum), "class function")
   expect_error(read_arms(counts, n_t = 1:2), "each of the 5 rows")

@@ -70,7 +70,7 @@ test_that("a trained model goes back in as an argument", {
 })
 
 test_that("a method that gives another result is wrapped too", {
-  checked <- sensitivity(tip, checks = "double_zero")
+  checked <- sensitivity(tip, "double_zero")
   expect_s3_class(checked, "metatip_result")
   expect_gt(nrow(checked$summary), 0)
 })
