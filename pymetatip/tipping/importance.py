@@ -13,6 +13,8 @@ from .survey import Patch, Survey, survey_grid
 
 REPLICATES = 8
 _EFFICIENCY, _LEAST_EFFICIENCY = 0.45, 0.3  # a perfect proposal has 0.7, as it oversamples tails
+_UNUSUAL_EFFORT = 5
+"""Needing this much means that the first, small pilot missed a tail, however efficient it looks."""
 
 Steps = Generator[tuple[Points, frozenset[str]], Evaluation, None]
 """Work that pauses for Stan, so that many anchors can share each run of the program."""
@@ -58,6 +60,7 @@ class AnchorSampler:
         if not self.has(effort, wants):
             # What has been drawn so far serves as a pilot, if it is poor or lacks what is wanted.
             afresh = wants != self._wants or efficiency(self.draws.log_weight) < _EFFICIENCY
+            afresh |= effort >= _UNUSUAL_EFFORT
             if afresh:
                 self._proposal = self._survey.refitted(self.draws.x, self.draws.log_weight)
             yield from self._draw(effort, wants, afresh)

@@ -194,6 +194,16 @@ def test_both_modes_of_the_sd_are_found(problem_of, trials):
         assert median < 0.5 and upper > 8
 
 
+@pytest.mark.parametrize(
+    "rows", [[(4, 497, 1, 498), (3, 532, 0, 530)], [(59, 244, 1, 132), (7, 36, 0, 31)]]
+)
+def test_a_tail_that_the_pilot_missed_is_learnt(trials, rows):
+    # With one control event the OR has a long upper tail, which this seed's pilot all but misses.
+    diagnostics = mt.tipping_point(trials(*rows), seed=1).diagnostics
+    assert diagnostics["points"].max() > 2**14
+    assert diagnostics.loc[diagnostics["rho"].abs() <= 0.99, "error_in_bands"].max() <= 0.42
+
+
 def test_no_number_is_given_that_cannot_be_made_accurate(monkeypatch, trials):
     monkeypatch.setattr(QuadratureModel, "tolerance", 0.01)
     monkeypatch.setattr(QuadratureModel, "most_effort", 2)
