@@ -46,7 +46,7 @@ def in_turns(
 
 
 def cases() -> Iterator[Timing]:
-    """Each analysis that the other benchmarks call from R, but for a whole review."""
+    """Each analysis but a whole review, which `review` times."""
     for studies, outcomes in ((10, 2), (100, 5), (1000, 2)):
         case = f"BoS, {studies} studies, {outcomes} outcomes"
         yield from in_turns(case, "borrowing_of_strength", random_table(studies, outcomes), 180)
@@ -56,6 +56,7 @@ def cases() -> Iterator[Timing]:
     for studies in (10, 100):
         case, table = f"Within-study sweep, {studies} studies", random_table(studies, 2)
         yield from in_turns(case, "within_study_tipping", table, 24)
+    yield from in_turns("Prediction from a table", "predict_borrowing", random_table(10, 2), 180)
     options = {"relation": "subset", "inclusion": "studies"}
     yield from in_turns("Training", "train_borrowing_model", small_corpus(), 24, **options)
     for name, repeats in (("mers", 18), ("masks", 6)):

@@ -55,7 +55,8 @@ def load_corpus() -> tuple[pd.DataFrame, list[PlannedReview]]:
     table = nested_pairs()
     pairs = corpus_pairs(table, None, "subset", "OR", "studies")
     fits = fit_all([Problem.of(pair.data, "common") for pair in pairs])
-    data = all_terms([Knowledge.of(pair.data, pair.data.subset) for pair in pairs]).assign(
+    terms = all_terms([Knowledge.of(pair.data, pair.data.subset) for pair in pairs])
+    data = terms.to_frame().assign(
         review=np.repeat([pair.review for pair in pairs], 2),
         bos=np.concatenate([fit.bos for fit in fits]),
     )
@@ -153,7 +154,9 @@ def design_model(
         return calibration.predict(held), functools.partial(calibration.quantiles, held)
 
     variation, calibration = best(np.ones(len(y), dtype=bool))
-    terms = pd.concat([design_terms(design, design.pooled_rates()) for design in designs])
+    terms = pd.concat(
+        [design_terms(design, design.pooled_rates()).to_frame() for design in designs]
+    )
     about = described(data, "simulation of the design", left_out_in_turn(data, learner))
     about["validated_by"] += ", when the pooled rates are known exactly"
     return about | {

@@ -12,7 +12,7 @@ from ..data.outcomes import Outcomes
 from ..engine import toolchain
 from ..errors import InputError
 from ..results.base import installed_versions
-from ..results.tables import Table, with_data_frames
+from ..results.tables import Table, text_column, with_data_frames
 from . import cautions
 from .fitting import METHODS, OTHER_CAP, Fitted, fit_bayesian, fit_by_likelihood
 from .result import BorrowingResult, rating
@@ -90,7 +90,7 @@ def borrowing_of_strength(
         between=_between(data, fitted),
         cap=_cap(data, fitted),
         data=data.to_table(),
-        counts=Table(study=_text([])) if data.counts is None else data.counts,
+        counts=Table(study=text_column([])) if data.counts is None else data.counts,
         verdict=rating(summary["bos"].max()),
         boundary=boundary,
         diagnostics=fitted.diagnostics,
@@ -114,15 +114,17 @@ def _summary(data: Outcomes, fitted: Fitted) -> Table:
     design, bos = data.coefficients, fitted.joint["bos"]
     studies = data.reported.sum(axis=0)[design.outcome]
     extra = studies * bos / (100 - bos)
-    return Table(outcome=_text(design.names), **fitted.joint, studies=studies, extra_studies=extra)
+    return Table(
+        outcome=text_column(design.names), **fitted.joint, studies=studies, extra_studies=extra
+    )
 
 
 def _weights(data: Outcomes, fitted: Fitted) -> Table:
     names = data.coefficients.names
     borrowed = fitted.total - fitted.direct
     return Table(
-        study=np.tile(_text(data.studies), len(names)),
-        outcome=np.repeat(_text(names), len(data.studies)),
+        study=np.tile(text_column(data.studies), len(names)),
+        outcome=np.repeat(text_column(names), len(data.studies)),
         direct=fitted.direct.ravel(),
         borrowed=np.where(abs(borrowed) < 1e-11, 0, borrowed).ravel(),
         total=fitted.total.ravel(),
@@ -131,13 +133,13 @@ def _weights(data: Outcomes, fitted: Fitted) -> Table:
 
 def _univariate(data: Outcomes, fitted: Fitted) -> Table:
     reduction = 100 * (1 - (fitted.joint["se"] / fitted.alone["se"]) ** 2)
-    outcome = _text(data.coefficients.names)
+    outcome = text_column(data.coefficients.names)
     return Table(outcome=outcome, **fitted.alone, variance_reduction=reduction)
 
 
 def _between(data: Outcomes, fitted: Fitted) -> Table:
     r, s = np.triu_indices(len(data.names), 1)
-    tau, names = fitted.tau, _text(data.names)
+    tau, names = fitted.tau, text_column(data.names)
     return Table(
         outcome=names[r],
         other=names[s],
@@ -152,12 +154,8 @@ def _cap(data: Outcomes, fitted: Fitted) -> Table:
     other = fitted.other_cap or dict.fromkeys(("estimate", "se", "bos"), np.empty(0))
     rows = len(other["bos"])
     return Table(
-        outcome=_text(data.names[:rows]),
+        outcome=text_column(data.names[:rows]),
         cap=np.full(rows, OTHER_CAP),
         **{name: other[name] for name in ("estimate", "se", "bos")},
         bos_change=other["bos"] - fitted.joint["bos"][:rows],
     )
-
-
-def _text(labels: list[str]) -> np.ndarray:
-    return np.array(labels, dtype=object)

@@ -2,13 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from types import SimpleNamespace
 from typing import Any
 
 import pandas as pd
 
 from ..results.base import Drawing, Result
-from ..results.tables import records
+from ..results.tables import named_rows
 from ..results.text import columns, figure, interval, listing, paragraph
 
 MODEST, SUBSTANTIAL = 5, 20
@@ -115,7 +114,9 @@ class BorrowingResult(Result):
             f"For {row.outcome}, the multivariate estimate was {_interval(row)} and the "
             f"univariate one {_interval(alone)}; BoS was {_bos(row)}, worth "
             f"{row.extra_studies:.1f} extra studies beyond the {row.studies} that report it."
-            for row, alone in zip(_rows(self.summary), _rows(self.univariate), strict=True)
+            for row, alone in zip(
+                named_rows(self.summary), named_rows(self.univariate), strict=True
+            )
         ]
         results.append(f"Intervals are {self._level()}.")
         results += self._cap_remarks()
@@ -144,13 +145,13 @@ class BorrowingResult(Result):
         level = f"{100 * self.settings['level']:g}%"
         return [["Outcome", "Studies", f"Estimate ({level} interval)", "BoS", "Extra studies"]] + [
             [row.outcome, str(row.studies), _interval(row), _bos(row), f"{row.extra_studies:.1f}"]
-            for row in _rows(self.summary)
+            for row in named_rows(self.summary)
         ]
 
     def _univariate_rows(self) -> list[list[str]]:
         return [["Outcome", "Univariate estimate", "Variance reduction"]] + [
             [row.outcome, _interval(row), f"{row.variance_reduction:z.1f}%"]
-            for row in _rows(self.univariate)
+            for row in named_rows(self.univariate)
         ]
 
     def _heterogeneity(self) -> str:
@@ -197,23 +198,19 @@ class BorrowingResult(Result):
             return []
         values = [
             f"{row.bos:.1f}% for {row.outcome} ({row.bos_change:+.1f} points)"
-            for row in _rows(self.cap)
+            for row in named_rows(self.cap)
         ]
         other = rating(self.cap["bos"].max())
         change = f" That would count as {other}." if other != self.verdict else ""
-        cap = _rows(self.cap)[0].cap
+        cap = named_rows(self.cap)[0].cap
         return [f"With correlations capped at {cap:g}, not 0.99, BoS is {listing(values)}.{change}"]
 
     def _conclusion(self) -> str:
-        best = max(_rows(self.summary), key=lambda row: row.bos)
+        best = max(named_rows(self.summary), key=lambda row: row.bos)
         return (
             f"{_WORTH[self.verdict]}: {best.outcome} gains most, and {_bos(best)} of its precision "
             f"is borrowed, like adding {best.extra_studies:.1f} studies to its {best.studies}."
         )
-
-
-def _rows(table: pd.DataFrame) -> list[Any]:
-    return [SimpleNamespace(**row) for row in records(table)]
 
 
 def _interval(row: Any) -> str:

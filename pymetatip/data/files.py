@@ -49,8 +49,8 @@ def read_source(source: Any) -> pd.DataFrame | list[Analysis]:
     if is_r_source(source):
         from ..r.readers import r_table
 
-        source = r_table(source)
-    if isinstance(source, pd.DataFrame):
+        content = r_table(source)
+    elif isinstance(source, pd.DataFrame):
         content = source.rename(columns=label)
     elif isinstance(source, str | os.PathLike):
         path = Path(source).expanduser()

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..results.tables import Table
+from ..results.tables import Table, text_column
 from ..results.text import listing
 from .arm_checks import check_study_count
 
@@ -88,7 +88,7 @@ class Outcomes:
 
     def to_table(self) -> Table:
         """The wide table, as `load_outcomes` reads it."""
-        columns = Table(study=np.array(self.studies, dtype=object))
+        columns = Table(study=text_column(self.studies))
         for r, name in enumerate(self.names):
             columns |= {f"y_{name}": self.y[:, r], f"var_{name}": self.variance[:, r]}
         known = np.where(self.together, self.correlation, np.nan)

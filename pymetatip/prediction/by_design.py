@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from .. import checks
 from ..data.effects import COUNT_MEASURES
 from ..data.outcome_pairs import RELATIONS, related_order
 from ..data.planned import PlannedReview
 from ..errors import InputError
+from ..results.tables import Table
 from . import planning
 from .characteristics import Knowledge, characteristics
 from .forecast import ABOUT, Forecast, position
@@ -71,14 +71,15 @@ def predict_by_design(
     )
 
 
-def design_terms(review: PlannedReview, rates: np.ndarray) -> pd.DataFrame:
+def design_terms(review: PlannedReview, rates: np.ndarray) -> Table:
     """What is compared with the training range: a row for each outcome."""
     first, second = review.reported.sum(axis=0)
     counted = characteristics(
         [Knowledge((first, second), int(review.reported.all(axis=1).sum()), np.nan)]
     )
     median = np.median(review.sizes.sum(axis=1))
-    return counted.dropna(axis="columns").assign(median_patients=median, rate=rates)
+    known = {name: values for name, values in counted.items() if not np.isnan(values).any()}
+    return Table(known, median_patients=np.full(2, median), rate=rates)
 
 
 def _rates(review: PlannedReview, given: Any) -> tuple[np.ndarray, list[str]]:

@@ -14,6 +14,7 @@ from ..data.cells import label
 from ..data.columns import Columns
 from ..data.outcome_tables import load_outcomes
 from ..errors import InputError
+from ..results.tables import Table, text_column
 from ..results.text import listing
 from .characteristics import Knowledge, all_terms, ceiling
 from .forecast import ABOUT, Forecast, position
@@ -74,7 +75,7 @@ def predict_from_table(
     return dataclasses.replace(
         forecast,
         observed=fit.bos,
-        data=data.to_table().to_frame(),
+        data=data.to_table(),
         settings={"relation": relation, "measure": measure, "within_correlation": correlation},
         notes=[*data.notes, *forecast.notes],
         unlike_training=["the outcomes are not known to be nested binary ones"] * unlike,
@@ -90,7 +91,7 @@ def _forecast(names: list[str], knowledge: Knowledge, given: Any) -> Forecast:
         notes.append(
             "The largest correlation was taken to be the mean; largest_correlation= sets it."
         )
-    if terms[list(model.coefficients)].isna().any(axis=None):
+    if any(np.isnan(terms[name]).any() for name in model.coefficients):
         raise InputError("This model needs to know which outcome is the subset. Give subset=.")
     if not model.trained_on and model.residual_sd is None:
         notes.append(
@@ -112,8 +113,10 @@ def _forecast(names: list[str], knowledge: Knowledge, given: Any) -> Forecast:
         observed=None,
         terms=terms,
         about={name: about[name] for name in (*ABOUT, "intercept", "coefficients")},
-        data=pd.DataFrame(
-            {"outcome": names, "studies": knowledge.reporting, "both": knowledge.both}
+        data=Table(
+            outcome=text_column(names),
+            studies=np.array(knowledge.reporting),
+            both=np.full(2, knowledge.both),
         ),
         settings={"within_correlation": knowledge.mean_correlation},
         notes=notes,

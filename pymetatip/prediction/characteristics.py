@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from ..borrowing.batch import Problem, fit_all
 from ..data.outcomes import Outcomes, correlation_matrices, covariances
+from ..results.tables import Table
 
 SEVEN = (
     "percent_missing_outcome",
@@ -48,34 +48,37 @@ class Knowledge(NamedTuple):
         return cls((first, second), len(r), r.sum() / max(1, len(r)), r.max(initial=0), subset)
 
 
-def characteristics(reviews: Sequence[Knowledge]) -> pd.DataFrame:
+def characteristics(reviews: Sequence[Knowledge]) -> Table:
     """Two rows a review, with the terms that are plain arithmetic; NaN where unknown."""
     rows = [(own, sum(k.reporting) - k.both, *k[1:4]) for k in reviews for own in k.reporting]
     own, studies, both, mean, largest = np.array(rows, dtype=float).reshape(-1, 5).T
     seven = (100 * (1 - own / studies), 100 * (1 - both / studies), studies, own - both, both)
     subset = [np.nan if k.subset is None else float(k.subset == r) for k in reviews for r in (0, 1)]
-    return pd.DataFrame(
+    return Table(
         dict(zip(SEVEN, (*seven, mean, largest), strict=True))
-        | {"studies_with_outcome": own, "subset": subset}
+        | {"studies_with_outcome": own, "subset": np.array(subset)}
     )
 
 
-def all_terms(reviews: Sequence[Knowledge]) -> pd.DataFrame:
+def all_terms(reviews: Sequence[Knowledge]) -> Table:
     """`characteristics`, and the exact BoS that each review would have with equal-sized studies."""
     table = characteristics(reviews)
     problems = [_equal_sized(review, uneven) for uneven in (False, True) for review in reviews]
     even, uneven = np.array([fit.bos for fit in fit_all(problems)]).reshape(2, -1)
     table["equal_size_bos"] = even
-    table["equal_size_bos_largest"] = np.where(table["largest_correlation"].isna(), np.nan, uneven)
+    table["equal_size_bos_largest"] = np.where(
+        np.isnan(table["largest_correlation"]), np.nan, uneven
+    )
     for name in ("equal_size_bos", "equal_size_bos_largest"):
         table[f"subset_x_{name}"] = table["subset"] * table[name]
     return table
 
 
-def ceiling(terms: pd.DataFrame) -> np.ndarray:
+def ceiling(terms: Table) -> np.ndarray:
     """Under a common effect, BoS cannot exceed the square of the largest correlation."""
-    largest = terms["largest_correlation"].fillna(terms["studies_both"] * terms["mean_correlation"])
-    return np.where(terms["studies_both"] > 0, 100 * largest.clip(upper=1) ** 2, 0)
+    both, largest = terms["studies_both"], terms["largest_correlation"]
+    largest = np.where(np.isnan(largest), both * terms["mean_correlation"], largest)
+    return np.where(both > 0, 100 * np.minimum(largest, 1) ** 2, 0)
 
 
 def _equal_sized(review: Knowledge, uneven: bool) -> Problem:

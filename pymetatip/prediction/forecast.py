@@ -9,6 +9,7 @@ import pandas as pd
 
 from ..data.cells import label
 from ..errors import InputError
+from ..results.tables import Table, text_column
 from ..results.text import listing
 
 Quantiles = Callable[[list[float]], np.ndarray]
@@ -18,9 +19,9 @@ ABOUT = ("name", "trained_on", "method", "validation", "validated_by", "ranges")
 """What a result records of any model."""
 
 
-def _no_plan() -> pd.DataFrame:
-    text = dict.fromkeys(["action", "study", "added", "outcome"], pd.array([], dtype=str))
-    return pd.DataFrame(text | dict.fromkeys(["variance_reduction", "lower", "upper"], np.empty(0)))
+def _no_plan() -> Table:
+    text = dict.fromkeys(["action", "study", "added", "outcome"], text_column([]))
+    return Table(text | dict.fromkeys(["variance_reduction", "lower", "upper"], np.empty(0)))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -29,12 +30,12 @@ class Forecast:
     bos: np.ndarray
     quantiles: Quantiles
     observed: np.ndarray | None
-    terms: pd.DataFrame
+    terms: Table
     about: dict[str, Any]
-    data: pd.DataFrame
+    data: Table | pd.DataFrame
     settings: dict[str, Any]
     notes: list[str]
-    plan: pd.DataFrame = field(default_factory=_no_plan)
+    plan: Table | pd.DataFrame = field(default_factory=_no_plan)
     unlike_training: list[str] = field(default_factory=list)
     """Differences from the training data that no range shows."""
 
@@ -42,11 +43,11 @@ class Forecast:
         """Each way in which the input lies outside what the model was trained on."""
         found = list(self.unlike_training)
         for term, (least, most) in self.about["ranges"].items():
-            values = self.terms[term].dropna().unique() if term in self.terms else []
+            values = dict.fromkeys(self.terms.get(term, ()))
             found += [
                 f"{term} is {value:.4g} (trained on {least:.4g} to {most:.4g})"
                 for value in values
-                if not least - 1e-6 <= value <= most + 1e-6
+                if value < least - 1e-6 or value > most + 1e-6
             ]
         return found
 

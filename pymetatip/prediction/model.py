@@ -16,6 +16,7 @@ import pandas as pd
 
 from .. import checks
 from ..errors import InputError
+from ..results.tables import Table
 from .characteristics import SEVEN, TERMS
 
 FORMAT = {"format": "pymetatip-borrowing-model", "format_version": 1}
@@ -45,8 +46,9 @@ class Model:
     residual_sd: float | None = None
     """For a typed model, in place of `error_quantiles`."""
 
-    def predict(self, terms: pd.DataFrame) -> np.ndarray:
-        x = terms[list(self.coefficients)].to_numpy(dtype=float)
+    def predict(self, terms: Table | pd.DataFrame) -> np.ndarray:
+        x = np.array([terms[name] for name in self.coefficients], dtype=float).T
+        x = x.reshape(len(terms["studies"]), len(self.coefficients))
         return (self.intercept + x @ np.array(list(self.coefficients.values()))).clip(0, 100)
 
     def quantiles(self, predicted: np.ndarray, probabilities: Sequence[float]) -> np.ndarray:
@@ -81,10 +83,10 @@ def bundled() -> dict[str, Any]:
     return json.loads((files(__package__) / "bundled.json").read_text(encoding="utf-8"))
 
 
-def bundled_model(name: str, terms: pd.DataFrame) -> Model:
+def bundled_model(name: str, terms: Table) -> Model:
     """ "seven", or the first of the "early" models whose terms are all known."""
     saved = [bundled()["seven"]] if name == "seven" else bundled()["early"]
-    known = set(terms.columns[terms.notna().all()])
+    known = {term for term, values in terms.items() if not np.isnan(values).any()}
     return _saved_model(next((m for m in saved if set(m["coefficients"]) <= known), saved[-1]))
 
 

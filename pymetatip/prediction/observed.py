@@ -85,7 +85,7 @@ def _fitted(pairs: list[Pair], fits: Iterator[Fit], methods: list[str], modelled
     )
     left_out = [f"{p.review} {p.pair}".strip() for p in pairs if p.data is None]
     note = f"{len(left_out)} of {len(pairs)} pairs of outcomes do not qualify: {listing(left_out)}."
-    known = characteristics([Knowledge.of(outcomes) for outcomes in included])
+    known = characteristics([Knowledge.of(outcomes) for outcomes in included]).to_frame()
     return Observed(data.join(known[list(SEVEN)]), table, reviews, [note] if left_out else [])
 
 

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from .. import checks
 from ..borrowing.result import rating
@@ -14,6 +13,7 @@ from ..data.planned import lacks_counts, planned_review
 from ..engine import toolchain
 from ..errors import InputError
 from ..results.base import installed_versions
+from ..results.tables import Table, text_column, with_data_frames
 from .by_design import predict_by_design
 from .by_regression import predict_from_numbers, predict_from_table
 from .forecast import Forecast, interval_around
@@ -22,6 +22,7 @@ from .result import BorrowingPrediction
 _PERCENTILES = np.arange(1, 100) / 100
 
 
+@with_data_frames
 def predict_borrowing(
     source: Any = None,
     *,
@@ -121,18 +122,19 @@ def _refuse_unused(when: str, **arguments: Any) -> None:
 def _result(forecast: Forecast, settings: dict[str, Any]) -> BorrowingPrediction:
     lower, upper = interval_around(forecast.bos, forecast.quantiles, settings["level"])
     outside = forecast.outside_training()
-    summary = {"outcome": forecast.names, "bos": forecast.bos, "lower": lower, "upper": upper}
+    names = text_column(forecast.names)
+    summary = Table(outcome=names, bos=forecast.bos, lower=lower, upper=upper)
     if forecast.observed is not None:
         summary["observed"] = forecast.observed
     distribution = {
-        "outcome": np.repeat(forecast.names, len(_PERCENTILES)),
+        "outcome": np.repeat(names, len(_PERCENTILES)),
         "probability": np.tile(_PERCENTILES, 2),
         "bos": forecast.quantiles(list(_PERCENTILES)).ravel(),
     }
     return BorrowingPrediction(
-        summary=pd.DataFrame(summary),
-        distribution=pd.DataFrame(distribution),
-        characteristics=pd.DataFrame({"outcome": forecast.names}).join(forecast.terms),
+        summary=summary,
+        distribution=Table(distribution),
+        characteristics=Table(outcome=names, **forecast.terms),
         plan=forecast.plan,
         data=forecast.data,
         verdict=rating(forecast.bos.max()),

@@ -7,6 +7,7 @@ import pandas as pd
 
 from ..borrowing.result import CUT_OFFS, HATTLE, JACKSON, rating
 from ..results.base import Drawing, Result
+from ..results.tables import named_rows
 from ..results.text import columns, paragraph
 
 _STEPS_SHOWN = 6
@@ -86,7 +87,7 @@ class BorrowingPrediction(Result):
         results = [
             f"Predicted BoS for {row.outcome} was {row.bos:.1f}% ({self._level()} prediction "
             f"interval {row.lower:.1f} to {row.upper:.1f})."
-            for row in self.summary.itertuples()
+            for row in named_rows(self.summary)
         ]
         return {"methods": methods, "results": " ".join([*results, self._warning()]).strip()}
 
@@ -100,7 +101,7 @@ class BorrowingPrediction(Result):
         rows = [["Outcome", f"BoS ({self._level()} prediction interval)", "Observed"]] + [
             [r.outcome, f"{r.bos:.1f}% ({r.lower:.1f} to {r.upper:.1f})"]
             + [f"{getattr(r, 'observed', 0):.1f}%"]
-            for r in self.summary.itertuples()
+            for r in named_rows(self.summary)
         ]
         return rows if "observed" in self.summary else [row[:2] for row in rows]
 
@@ -114,7 +115,7 @@ class BorrowingPrediction(Result):
                 row.outcome,
                 f"{row.variance_reduction:.1f}% ({row.lower:z.1f} to {row.upper:.1f})",
             ]
-            for row in steps.itertuples()
+            for row in named_rows(steps)
         ]
         return f"What would add most (all the steps are in the plan table):\n{columns(rows)}"
 
@@ -124,7 +125,7 @@ class BorrowingPrediction(Result):
         return f"This is an extrapolation outside the training range: {'; '.join(self.outside)}."
 
     def _conclusion(self) -> str:
-        best = max(self.summary.itertuples(), key=lambda row: row.bos)
+        best = max(named_rows(self.summary), key=lambda row: row.bos)
         least, most = rating(best.lower), rating(best.upper)
         doubt = f", but anything from {least} to {most} is plausible" * (least != most)
         return (

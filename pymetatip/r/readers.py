@@ -64,7 +64,8 @@ def r_effects(
 
 def _table(studies: Studies) -> pd.DataFrame:
     assert studies.data is not None
-    studies.data.attrs["reference"] = studies.reference
+    if studies.reference is not None:  # pandas copies any attrs whenever a column is read
+        studies.data.attrs["reference"] = studies.reference
     return studies.data
 
 

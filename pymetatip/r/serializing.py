@@ -18,6 +18,7 @@ _LOGICAL, _INTEGER, _DOUBLE, _STRINGS, _LIST = 10, 13, 14, 16, 19
 _HAS_CLASS, _HAS_ATTRIBUTES, _HAS_NAME, _UTF8 = 1 << 8, 1 << 9, 1 << 10, 1 << 15
 _NA_INTEGER = -(2**31)
 _NA_DOUBLE = np.uint64(0x7FF80000000007A2).view(float)  # a NaN that ends in 1954
+_FEW = 50  # cells, for which NumPy takes longer to start than Python to finish
 
 _head = struct.Struct("=2i").pack
 _START = b"B\n" + struct.pack("=3i", 2, 0x040100, 0x020300)  # the format, its writer, its reader
@@ -34,6 +35,8 @@ def _item(value: Any) -> bytes:
         return _NULL
     if isinstance(value, str):
         return _head(_STRINGS, 1) + _string(value)
+    if isinstance(value, float):
+        return _doubles([value])
     if isinstance(value, Table | pd.DataFrame):
         return _data_frame(value)
     if isinstance(value, Mapping):
@@ -41,6 +44,8 @@ def _item(value: Any) -> bytes:
     if isinstance(value, list | tuple):
         if all(isinstance(item, str) for item in value):
             return _strings(value)
+        if all(isinstance(item, float) for item in value):
+            return _doubles(value)
         if any(isinstance(item, str) or not np.isscalar(item) for item in value):
             return _list(list(map(_item, value)))
     array = np.asarray(value)
@@ -81,6 +86,8 @@ def _vector(values: Any) -> bytes:
     kind = values.dtype.kind
     if kind not in "fiub":
         return _strings(values.tolist())
+    if kind == "f" and len(values) < _FEW and isinstance(values, np.ndarray):
+        return _doubles(values.tolist())
     numbers = np.asarray(values, float)
     missing = np.isnan(numbers)
     if kind == "f" or (abs(numbers) >= 2**31).any():
@@ -89,8 +96,13 @@ def _vector(values: Any) -> bytes:
     return _head(_LOGICAL if kind == "b" else _INTEGER, len(whole)) + whole.tobytes()
 
 
+def _doubles(cells: Sequence[float]) -> bytes:
+    numbers = [cell if cell == cell else _NA_DOUBLE for cell in cells]
+    return struct.pack(f"=2i{len(cells)}d", _DOUBLE, len(cells), *numbers)
+
+
 def _strings(cells: Sequence[Any]) -> bytes:
-    if len(cells) > 50:
+    if len(cells) >= _FEW:
         with contextlib.suppress(TypeError):  # some cell is missing
             return _head(_STRINGS, len(cells)) + _many_strings(cells)
     return b"".join([_head(_STRINGS, len(cells)), *map(_string, cells)])

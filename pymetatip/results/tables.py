@@ -6,7 +6,8 @@ analysis takes in Stan.
 
 import dataclasses
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from types import SimpleNamespace
 from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
@@ -56,6 +57,16 @@ def records(table: Table | pd.DataFrame, **wanted: Any) -> list[dict[str, Any]]:
     """The rows that `where` finds, one by one."""
     columns = [column.tolist() for column in where(table, **wanted).values()]
     return [dict(zip(table, row, strict=True)) for row in zip(*columns, strict=True)]
+
+
+def named_rows(table: Table | pd.DataFrame) -> list[Any]:
+    """The rows with their cells as attributes, like ``itertuples`` but several times as fast."""
+    return [SimpleNamespace(**row) for row in records(table)]
+
+
+def text_column(labels: Sequence[str]) -> np.ndarray:
+    """Labels as a `Table` holds them."""
+    return np.array(labels, dtype=object)
 
 
 def with_data_frames(analysis: Callable[Arguments, Made]) -> Callable[Arguments, Made]:

@@ -41,7 +41,7 @@ def simulated_values(reviews, seed, truth):
         Knowledge(tuple(b + rng.integers(0, 8, 2)), b, r, r + rng.uniform(0, 0.29))
         for b, r in zip(both, mean, strict=True)
     ]
-    table = characteristics(known).assign(review=np.repeat(range(reviews), 2))
+    table = characteristics(known).to_frame().assign(review=np.repeat(range(reviews), 2))
     noise = np.repeat(rng.normal(0, 2, reviews), 2) + rng.normal(0, 3, 2 * reviews)
     return table.assign(bos=20 + table[list(truth)] @ pd.Series(truth) + noise)
 
@@ -153,7 +153,7 @@ def test_the_inclusion_rule(both, single, sparse, rule, included):
 
 
 def test_the_seven_characteristics():
-    table = characteristics([Knowledge((8, 14), 6, 0.4, 0.9)])[list(SEVEN)]
+    table = characteristics([Knowledge((8, 14), 6, 0.4, 0.9)]).to_frame()[list(SEVEN)]
     assert table.to_numpy().tolist() == [
         [50, 62.5, 16, 2, 6, 0.4, 0.9],
         [12.5, 62.5, 16, 8, 6, 0.4, 0.9],

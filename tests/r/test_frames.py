@@ -114,6 +114,7 @@ def test_row_names_label_studies_only_where_each_row_is_one(r):
         (mt.tipping_point, {"model": "contrast", "control_risk": 0.2}),
         (mt.borrowing_of_strength, {"relation": "subset"}),
         (mt.borrowing_of_strength, {"relation": "subset", "method": "bayes"}),
+        (mt.predict_borrowing, {"relation": "subset"}),
         (mt.within_study_tipping, {"relation": "subset", "search": (0.5, 0.6)}),
     ],
 )
