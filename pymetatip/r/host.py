@@ -38,7 +38,7 @@ def answer(request: bytes, extract: Extract) -> bytearray:
     if request[:1] != PROTOCOL:
         return bytearray(PROTOCOL)
     try:
-        reply = _described(_call(extract, **wire.unpack(bytes(request[1:]), nullable=True)))
+        reply = _described(_call(extract, **wire.unpack(bytes(request[1:]))))
     except Exception as error:
         condition = _CONDITIONS.get(type(error))
         message = str(error) if condition else f"{type(error).__name__}: {error}"
@@ -134,8 +134,10 @@ def _restored(json: str, tables: dict[str, Any]) -> Result:
     return dataclasses.replace(pymetatip.load(json), **tables)
 
 
-def _host_object(extract: Extract, argument: str, sent_ahead: bytes | None) -> HostObject:
-    return HostObject(lambda extractor: sent_ahead or bytes(extract(argument, extractor)))
+def _host_object(extract: Extract, argument: str, sent_ahead: Any) -> HostObject:
+    return HostObject(
+        lambda extractor: sent_ahead or wire.unpack(bytes(extract(argument, extractor)))
+    )
 
 
 def _takes_names(signature: inspect.Signature, argument: str) -> bool:

@@ -13,7 +13,7 @@ from . import wire
 class HostObject:
     """An object in the R process that is calling this Python through the R package."""
 
-    run_extractor: Callable[[str], bytes]
+    run_extractor: Callable[[str], dict[str, Any]]
 
 
 def is_r_source(source: object) -> bool:
@@ -26,12 +26,11 @@ def is_r_source(source: object) -> bool:
 def extract(source: Any, extractor: str) -> Any:
     """What the R function `extractor`, in ``r_bridge/R/extract*.R``, finds in `source`."""
     if isinstance(source, HostObject):
-        packed = source.run_extractor(extractor)
+        answer = source.run_extractor(extractor)
     else:
         from . import embedded
 
-        packed = embedded.run_extractor(extractor, source)
-    answer = wire.unpack(packed)
+        answer = wire.unpack(embedded.run_extractor(extractor, source))
     if "refusal" in answer:
         raise InputError(answer["refusal"])
     return answer["found"]

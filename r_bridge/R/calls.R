@@ -63,7 +63,7 @@ saved_form <- function(result) {
 
 # Every extractor finds the same in a data frame, so Python need not come back to ask.
 extracted_ahead <- function(x) {
-  if (is.data.frame(x)) run_extractor("extract_studies", x)
+  if (is.data.frame(x)) extractor_answer("extract_studies", x)
 }
 
 # Tables, fits and .rds files go through an extractor, which Python chooses.

@@ -4,9 +4,11 @@
 # (`$` matches prefixes), and never evaluate a call or look into an environment that they find.
 
 # The answer of the extractor called `name`, packed. `x` is an object or the path of an .rds file.
-run_extractor <- function(name, x) {
+run_extractor <- function(name, x) pack(extractor_answer(name, x))
+
+extractor_answer <- function(name, x) {
   extractor <- get(name, mode = "function")
-  pack(tryCatch(
+  answer <- tryCatch(
     list(found = extractor(if (is.character(x) && length(x) == 1) read_saved(x) else x)),
     metatip_refusal = function(refusal) list(refusal = one(conditionMessage(refusal))),
     error = function(error) {
@@ -15,7 +17,8 @@ run_extractor <- function(name, x) {
         conditionMessage(error), "). Make it again."
       )))
     }
-  ))
+  )
+  `class<-`(answer, "metatip_extracted")
 }
 
 # Stops an extractor with a message that reaches the user as an input error.

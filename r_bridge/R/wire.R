@@ -1,7 +1,8 @@
 # Values from R to Python; pymetatip/r/wire.py is the other half.
 #
 # reticulate and rpy2 each corrupt some kinds of NA and some encodings, so a value travels as one
-# raw vector: a letter for its kind and a count, four bytes each, and then its contents.
+# raw vector: a count of doubles, those doubles, and then all the strings. Among the doubles each
+# value has a letter for its kind, its length, and then its numbers or which strings are missing.
 
 # Marks a vector of length one that Python should see as a number or a string, not an array.
 one <- function(x) {
@@ -9,44 +10,46 @@ one <- function(x) {
 }
 
 pack <- function(x, before = raw()) {
+  numbers <- texts <- list()
+  begin <- function(kind, ...) {
+    numbers[[length(numbers) + 1]] <<- c(utf8ToInt(kind), ..., use.names = FALSE)
+  }
+  add <- function(x) {
+    if (is.null(x)) {
+      begin("0", 0)
+    } else if (inherits(x, "metatip_one")) {
+      begin("1", 1)
+      add(as.vector(x[[1]]))
+    } else if (inherits(x, "metatip_extracted")) {
+      begin("X", 1)
+      add(unclass(x))
+    } else if (is.list(x)) {
+      kind <- if (is.data.frame(x)) "F" else if (!is.null(names(x))) "N" else "L"
+      items <- if (kind == "F") plain_columns(x) else x
+      begin(kind, length(items))
+      if (kind != "L") add(as.character(names(items)))
+      for (item in items) add(item)
+    } else if (length(dim(x)) > 1) {
+      begin("A", 2)
+      for (item in list(dim(x), as.vector(x))) add(item)
+    } else if (is.numeric(x) || is.logical(x)) {
+      begin(substr(typeof(x), 1, 1), length(x), as.double(x))
+    } else {
+      texts[[length(texts) + 1]] <<- text <- as.character(x)
+      begin("c", length(text), is.na(text))
+    }
+  }
+  add(x)
   stream <- rawConnection(before, "a+b")
   on.exit(close(stream))
-  write_value(x, stream)
+  writeBin(as.double(unlist(c(sum(lengths(numbers)), numbers))), stream)
+  writeBin(as_utf8(unlist(texts)), stream, useBytes = TRUE)
   rawConnectionValue(stream)
 }
 
-write_value <- function(x, stream) {
-  begin <- function(kind, ...) writeBin(as.integer(c(utf8ToInt(kind), ...)), stream)
-  if (is.null(x)) {
-    begin("0", 0)
-  } else if (inherits(x, "metatip_one")) {
-    begin("1", 1)
-    write_value(as.vector(x[[1]]), stream)
-  } else if (is.list(x)) {
-    kind <- if (is.data.frame(x)) "F" else if (!is.null(names(x))) "N" else "L"
-    items <- if (kind == "F") plain_columns(x) else x
-    begin(kind, length(items))
-    if (kind != "L") write_value(as.character(names(items)), stream)
-    for (item in items) write_value(item, stream)
-  } else if (is.raw(x)) {
-    begin("r", length(x))
-    writeBin(x, stream)
-  } else if (length(dim(x)) > 1) {
-    begin("A", 2)
-    for (item in list(dim(x), as.vector(x))) write_value(item, stream)
-  } else if (is.numeric(x) || is.logical(x)) {
-    begin(substr(typeof(x), 1, 1), length(x))
-    writeBin(as.double(x), stream)
-  } else {
-    text <- as_utf8(x)
-    begin("c", length(text), sum(nchar(text, "bytes", keepNA = FALSE) + 1), is.na(text))
-    writeBin(text, stream, useBytes = TRUE)
-  }
-}
-
-# A data frame's columns, without those that hold lists, matrices or bytes.
+# A data frame's columns, without those that hold lists or matrices.
 plain_columns <- function(frame) {
-  columns <- Filter(function(x) is.atomic(x) && !is.raw(x) && NCOL(x) == 1, unclass(frame))
+  columns <- Filter(function(x) is.atomic(x) && NCOL(x) == 1, unclass(frame))
   lapply(columns, function(x) {
     if (inherits(x, "integer64")) from_integer64(x) else if (is.array(x)) as.vector(x) else x
   })

@@ -78,11 +78,11 @@ def test_nested_values_reach_r(r):
 
 def test_nested_values_reach_python(r):
     value = r(r"""list(
-      none = NULL, grid = matrix(1:6, 2), items = list(c(TRUE, NA), character(), as.raw(7)),
+      none = NULL, grid = matrix(1:6, 2), items = list(c(TRUE, NA), character()),
       text = factor(c(iconv("K\u00f6ln", "UTF-8", "latin1"), "", "NA", NA)))""")
     found = wire.unpack(embedded.run_extractor("identity", value))["found"]
     assert found["none"] is None and found["grid"].tolist() == [[1, 3, 5], [2, 4, 6]]
-    np.testing.assert_equal(found["items"], [[1, np.nan], [], b"\x07"])
+    np.testing.assert_equal(found["items"], [[1, np.nan], []])
     assert found["text"].tolist() == ["Köln", "", "NA", None]
 
 
