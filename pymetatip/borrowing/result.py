@@ -194,15 +194,14 @@ class BorrowingResult(Result):
         )
 
     def _cap_remarks(self) -> list[str]:
-        if self.cap.empty:
+        if not (rows := named_rows(self.cap)):
             return []
         values = [
-            f"{row.bos:.1f}% for {row.outcome} ({row.bos_change:+.1f} points)"
-            for row in named_rows(self.cap)
+            f"{row.bos:.1f}% for {row.outcome} ({row.bos_change:+.1f} points)" for row in rows
         ]
         other = rating(self.cap["bos"].max())
         change = f" That would count as {other}." if other != self.verdict else ""
-        cap = named_rows(self.cap)[0].cap
+        cap = rows[0].cap
         return [f"With correlations capped at {cap:g}, not 0.99, BoS is {listing(values)}.{change}"]
 
     def _conclusion(self) -> str:

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
 from ..data.tables import LOG_MEASURES
+from ..results.tables import where
 from ..tipping import wording
 from .axes import log_axis
 from .canvas import BLACK, BLUE, DARK_RED, GREY, PALE
@@ -20,13 +21,14 @@ def draw_sensitivity(result: Any, figure: Figure) -> None:
     groups = [rows for _, rows in computed.groupby(result.subjects(), sort=False)]
     table = max(groups, key=lambda rows: (rows["changed"].sum(), rows["probability"].max()))
     rows = table.to_dict("records")
+    flips = wording.matching(result.ranges, rows[0])
     figure.set_size_inches(7.2, 1.3 + 0.19 * len(rows))
     estimates, ranges, chances = figure.subplots(1, 3, sharey=True, width_ratios=[3, 3, 2])
     for y, row in enumerate(rows):
         colour, marker = (DARK_RED, "D") if row["changed"] else (BLACK, "o")
         estimates.plot([row["lower"], row["upper"]], [y, y], color=colour, linewidth=1)
         estimates.plot(row["median"], y, marker, color=colour, markersize=3.5)
-        own = wording.matching(result.ranges, row, variation=row["variation"])
+        own = where(flips, variation=row["variation"])
         ranges.hlines([y] * len(own["start"]), own["start"], own["end"], color=colour, linewidth=5)
         chances.barh(y, row["probability"], height=0.55, color=colour if row["changed"] else GREY)
     for axes, original in ((estimates, rows[0]["median"]), (chances, rows[0]["probability"])):

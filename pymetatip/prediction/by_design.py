@@ -13,7 +13,7 @@ from ..data.planned import PlannedReview
 from ..errors import InputError
 from ..results.tables import Table
 from . import planning
-from .characteristics import Knowledge, characteristics
+from .characteristics import Knowledge, characteristics, known_terms
 from .forecast import ABOUT, Forecast, position
 from .model import bundled
 from .simulation import Calibration, Simulated, Variation, simulate
@@ -78,8 +78,7 @@ def design_terms(review: PlannedReview, rates: np.ndarray) -> Table:
         [Knowledge((first, second), int(review.reported.all(axis=1).sum()), np.nan)]
     )
     median = np.median(review.sizes.sum(axis=1))
-    known = {name: values for name, values in counted.items() if not np.isnan(values).any()}
-    return Table(known, median_patients=np.full(2, median), rate=rates)
+    return Table(known_terms(counted), median_patients=np.full(2, median), rate=rates)
 
 
 def _rates(review: PlannedReview, given: Any) -> tuple[np.ndarray, list[str]]:

@@ -16,7 +16,7 @@ from ..data.outcome_tables import load_outcomes
 from ..errors import InputError
 from ..results.tables import Table, text_column
 from ..results.text import listing
-from .characteristics import Knowledge, all_terms, ceiling
+from .characteristics import Knowledge, all_terms, ceiling, known_terms
 from .forecast import ABOUT, Forecast, position
 from .model import bundled_model, users_model
 
@@ -91,7 +91,7 @@ def _forecast(names: list[str], knowledge: Knowledge, given: Any) -> Forecast:
         notes.append(
             "The largest correlation was taken to be the mean; largest_correlation= sets it."
         )
-    if any(np.isnan(terms[name]).any() for name in model.coefficients):
+    if model.coefficients.keys() - known_terms(terms).keys():
         raise InputError("This model needs to know which outcome is the subset. Give subset=.")
     if not model.trained_on and model.residual_sd is None:
         notes.append(

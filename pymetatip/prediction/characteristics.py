@@ -74,6 +74,11 @@ def all_terms(reviews: Sequence[Knowledge]) -> Table:
     return table
 
 
+def known_terms(terms: Table) -> Table:
+    """The terms that have a value in every row."""
+    return Table({name: values for name, values in terms.items() if not np.isnan(values).any()})
+
+
 def ceiling(terms: Table) -> np.ndarray:
     """Under a common effect, BoS cannot exceed the square of the largest correlation."""
     both, largest = terms["studies_both"], terms["largest_correlation"]

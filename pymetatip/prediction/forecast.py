@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..data.cells import label
 from ..errors import InputError
-from ..results.tables import Table, text_column
+from ..results.tables import Table, typed_table
 from ..results.text import listing
 
 Quantiles = Callable[[list[float]], np.ndarray]
@@ -20,8 +20,8 @@ ABOUT = ("name", "trained_on", "method", "validation", "validated_by", "ranges")
 
 
 def _no_plan() -> Table:
-    text = dict.fromkeys(["action", "study", "added", "outcome"], text_column([]))
-    return Table(text | dict.fromkeys(["variance_reduction", "lower", "upper"], np.empty(0)))
+    text: dict[str, type] = dict.fromkeys(["action", "study", "added", "outcome"], str)
+    return typed_table([], text | dict.fromkeys(["variance_reduction", "lower", "upper"], float))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

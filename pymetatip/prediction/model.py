@@ -17,7 +17,7 @@ import pandas as pd
 from .. import checks
 from ..errors import InputError
 from ..results.tables import Table
-from .characteristics import SEVEN, TERMS
+from .characteristics import SEVEN, TERMS, known_terms
 
 FORMAT = {"format": "pymetatip-borrowing-model", "format_version": 1}
 PROBABILITIES = np.linspace(0, 1, 201)
@@ -48,7 +48,7 @@ class Model:
 
     def predict(self, terms: Table | pd.DataFrame) -> np.ndarray:
         x = np.array([terms[name] for name in self.coefficients], dtype=float).T
-        x = x.reshape(len(terms["studies"]), len(self.coefficients))
+        x = x.reshape(len(terms["studies"]), len(self.coefficients))  # there may be no coefficient
         return (self.intercept + x @ np.array(list(self.coefficients.values()))).clip(0, 100)
 
     def quantiles(self, predicted: np.ndarray, probabilities: Sequence[float]) -> np.ndarray:
@@ -86,7 +86,7 @@ def bundled() -> dict[str, Any]:
 def bundled_model(name: str, terms: Table) -> Model:
     """ "seven", or the first of the "early" models whose terms are all known."""
     saved = [bundled()["seven"]] if name == "seven" else bundled()["early"]
-    known = {term for term, values in terms.items() if not np.isnan(values).any()}
+    known = set(known_terms(terms))
     return _saved_model(next((m for m in saved if set(m["coefficients"]) <= known), saved[-1]))
 
 

@@ -9,7 +9,7 @@ from .. import checks
 from ..data.tables import Arms
 from ..engine.runner import one_blas_thread
 from ..errors import InputError
-from ..results.tables import Table, records, typed_table
+from ..results.tables import Table, records, text_column, typed_table
 from . import arm_notes, frames
 from .arm_model import LINKS, ArmModel, ArmProblem
 from .assembly import MODELS, Criteria, criteria_of, make_result
@@ -156,7 +156,7 @@ def _ranks(swept: Sweep, treatments: list[str]) -> Table:
     value, treatment, rank = np.indices(shares.shape).reshape(3, -1)
     return Table(
         rho=np.append(np.nan, grid)[value],
-        treatment=np.array(treatments, dtype=object)[treatment],
+        treatment=text_column(treatments)[treatment],
         rank=rank + 1,
         probability=shares.ravel(),
     )

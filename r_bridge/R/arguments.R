@@ -31,10 +31,10 @@ analysis <- function(name, own_subset = FALSE) {
     table_arguments <- if (any(about_columns)) {
       # Each with the place where it was written, which a wrapper's ... may have hidden.
       with_columns(source, rlang::enquos0(...)[about_columns])
-    } else if (!is.null(source)) {
+    } else {
       list(source = source)
     }
-    call_python(name, c(table_arguments, arguments))
+    call_python(name, c(table_arguments[!vapply(table_arguments, is.null, NA)], arguments))
   }
 }
 
@@ -68,7 +68,7 @@ with_columns <- function(source, written) {
     columns[computed] <- fresh
   }
   by <- unlist(meaning(written[["by"]]))
-  c(if (!is.null(source)) list(source = source), Filter(length, list(columns = columns, by = by)))
+  c(list(source = source), Filter(length, list(columns = columns, by = by)))
 }
 
 # A column's name, if the expression is one, and otherwise its value. So too within c() or list().

@@ -67,5 +67,5 @@ from_integer64 <- function(x) {
 as_utf8 <- function(x) {
   text <- as.character(x)
   foreign <- Encoding(text) == "latin1" | !validUTF8(text)
-  if (any(foreign)) replace(text, foreign, enc2utf8(text[foreign])) else text
+  replace(text, foreign, enc2utf8(text[foreign]))
 }
