@@ -23,6 +23,8 @@ dependencies:
   - tqdm
   - jinja2
   - openpyxl
+  - xlrd
+  - odfpy
   - defusedxml
   - charset-normalizer
   - statsmodels
@@ -46,6 +48,8 @@ dependencies:
   - python-build
   - pyarrow  # changes how pandas holds text, and R calls must work with it
   - r-jsonlite
+  - r-dplyr
+  - r-ggplot2
   - r-testthat
   - r-lme4
   - r-rjags

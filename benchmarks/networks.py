@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 import pymetatip as mt
-from pymetatip.data.arms import load_arms
+from pymetatip.models.arm.nuts import NutsModel
+from pymetatip.sources.arms import load_arms
+from pymetatip.sweep.anchors import sweep
+from pymetatip.sweep.posterior import mc_error
 from pymetatip.tipping.arm_analysis import ArmSettings
-from pymetatip.tipping.nuts import NutsModel
-from pymetatip.tipping.posterior import mc_error
-from pymetatip.tipping.sweep import sweep
 from validation.networks import network
 
 from .harness import Timing, as_csv, once, r_json

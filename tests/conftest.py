@@ -11,6 +11,8 @@ matplotlib.use("Agg")
 # A background job ignores interrupts, and so would the processes that some tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+pytest_plugins = ["tests.r_fixtures"]
+
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 

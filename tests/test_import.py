@@ -10,8 +10,8 @@ import pytest
     "code",
     [
         "import pymetatip",
-        "from pymetatip.cli.main import main; main(['--help'])",
-        "from pymetatip.cli.main import main; main(['doctor', '--help'])",
+        "from pymetatip.frontends.cli.main import main; main(['--help'])",
+        "from pymetatip.frontends.cli.main import main; main(['doctor', '--help'])",
     ],
 )
 def test_starting_loads_no_heavy_library(code):

@@ -18,16 +18,16 @@ import pandas as pd
 from scipy import special
 
 from pymetatip import prediction
-from pymetatip.borrowing.batch import Problem, fit_all
-from pymetatip.data.corpus import corpus_pairs
-from pymetatip.data.planned import PlannedReview, planned_review
 from pymetatip.engine.runner import in_parallel
+from pymetatip.models.multivariate.batch import Problem, fit_all
 from pymetatip.prediction import regression
 from pymetatip.prediction.by_design import design_terms
 from pymetatip.prediction.characteristics import SEVEN, Knowledge, all_terms, ceiling
 from pymetatip.prediction.forecast import Quantiles, interval_around
 from pymetatip.prediction.model import Model, error_quantiles, ranges_of
 from pymetatip.prediction.simulation import Calibration, Variation, simulate
+from pymetatip.sources.corpus import corpus_pairs
+from pymetatip.sources.planned import PlannedReview, planned_review
 
 from .nested_pairs import nested_pairs
 
@@ -56,7 +56,7 @@ def load_corpus() -> tuple[pd.DataFrame, list[PlannedReview]]:
     pairs = corpus_pairs(table, None, "subset", "OR", "studies")
     fits = fit_all([Problem.of(pair.data, "common") for pair in pairs])
     terms = all_terms([Knowledge.of(pair.data, pair.data.subset) for pair in pairs])
-    data = terms.to_frame().assign(
+    data = terms.assign(
         review=np.repeat([pair.review for pair in pairs], 2),
         bos=np.concatenate([fit.bos for fit in fits]),
     )
@@ -154,9 +154,7 @@ def design_model(
         return calibration.predict(held), functools.partial(calibration.quantiles, held)
 
     variation, calibration = best(np.ones(len(y), dtype=bool))
-    terms = pd.concat(
-        [design_terms(design, design.pooled_rates()).to_frame() for design in designs]
-    )
+    terms = pd.concat([design_terms(design, design.pooled_rates()) for design in designs])
     about = described(data, "simulation of the design", left_out_in_turn(data, learner))
     about["validated_by"] += ", when the pooled rates are known exactly"
     return about | {

@@ -12,11 +12,11 @@ from scipy import stats
 from scipy.special import expit, logit, ndtr
 
 import pymetatip as mt
-from pymetatip.data.arms import load_arms
 from pymetatip.engine import runner
+from pymetatip.sources.arms import load_arms
+from pymetatip.sweep.anchors import sweep
+from pymetatip.sweep.posterior import SCORES
 from pymetatip.tipping.arm_analysis import ArmSettings
-from pymetatip.tipping.posterior import SCORES
-from pymetatip.tipping.sweep import sweep
 
 from .simulation import simulated_trials
 

@@ -14,12 +14,12 @@ import numpy as np
 import pandas as pd
 
 import pymetatip as mt
-from pymetatip.data.arms import load_arms
 from pymetatip.files import write_text
+from pymetatip.models.arm.nuts import NutsModel
+from pymetatip.sources.arms import load_arms
+from pymetatip.sweep.anchors import FREE
+from pymetatip.sweep.posterior import mc_error
 from pymetatip.tipping.arm_analysis import settings_of
-from pymetatip.tipping.nuts import NutsModel
-from pymetatip.tipping.posterior import mc_error
-from pymetatip.tipping.sweep import FREE
 
 from .cochrane_corpus import BY, COUNTS
 

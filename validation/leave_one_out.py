@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 import pymetatip as mt
-from pymetatip.data.arms import load_arms
+from pymetatip.models.arm.quadrature.model import QuadratureModel
+from pymetatip.models.arm.quadrature.reweighting import Basis, ReweightedModel
+from pymetatip.sources.arms import load_arms
+from pymetatip.sweep.anchors import sweep
+from pymetatip.sweep.posterior import bands
 from pymetatip.tipping.arm_analysis import ArmSettings
-from pymetatip.tipping.posterior import bands
-from pymetatip.tipping.quadrature import QuadratureModel
-from pymetatip.tipping.reweighting import Basis, ReweightedModel
-from pymetatip.tipping.sweep import sweep
 
 
 def errors_in_bands(studies: Sequence[str], at: Sequence[float]) -> np.ndarray:

@@ -4,7 +4,7 @@ import itertools
 
 import pandas as pd
 
-from pymetatip.data.corpus import studies_needed
+from pymetatip.sources.corpus import studies_needed
 
 from .cochrane_corpus import CORPUS, COUNTS
 

@@ -4,21 +4,20 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .. import checks
 from ..data.columns import Columns
-from ..data.outcome_tables import load_outcomes
 from ..data.outcomes import Outcomes
 from ..engine import toolchain
 from ..errors import InputError
 from ..results.base import installed_versions
-from ..results.tables import Table, text_column, with_data_frames
+from ..sources.outcome_tables import load_outcomes
 from . import cautions
 from .fitting import METHODS, OTHER_CAP, Fitted, fit_bayesian, fit_by_likelihood
 from .result import BorrowingResult, rating
 
 
-@with_data_frames
 def borrowing_of_strength(
     source: Any,
     method: str | None = None,
@@ -90,7 +89,9 @@ def borrowing_of_strength(
         between=_between(data, fitted),
         cap=_cap(data, fitted),
         data=data.to_table(),
-        counts=Table(study=text_column([])) if data.counts is None else data.counts,
+        counts=pd.DataFrame({"study": np.array([], dtype=str)})
+        if data.counts is None
+        else data.counts,
         verdict=rating(summary["bos"].max()),
         boundary=boundary,
         diagnostics=fitted.diagnostics,
@@ -110,52 +111,63 @@ def borrowing_of_strength(
     )
 
 
-def _summary(data: Outcomes, fitted: Fitted) -> Table:
+def _summary(data: Outcomes, fitted: Fitted) -> pd.DataFrame:
     design, bos = data.coefficients, fitted.joint["bos"]
     studies = data.reported.sum(axis=0)[design.outcome]
     extra = studies * bos / (100 - bos)
-    return Table(
-        outcome=text_column(design.names), **fitted.joint, studies=studies, extra_studies=extra
+    return pd.DataFrame(
+        dict(
+            outcome=np.array(design.names, dtype=str),
+            **fitted.joint,
+            studies=studies,
+            extra_studies=extra,
+        )
     )
 
 
-def _weights(data: Outcomes, fitted: Fitted) -> Table:
+def _weights(data: Outcomes, fitted: Fitted) -> pd.DataFrame:
     names = data.coefficients.names
     borrowed = fitted.total - fitted.direct
-    return Table(
-        study=np.tile(text_column(data.studies), len(names)),
-        outcome=np.repeat(text_column(names), len(data.studies)),
-        direct=fitted.direct.ravel(),
-        borrowed=np.where(abs(borrowed) < 1e-11, 0, borrowed).ravel(),
-        total=fitted.total.ravel(),
+    return pd.DataFrame(
+        {
+            "study": np.tile(np.array(data.studies, dtype=str), len(names)),
+            "outcome": np.repeat(np.array(names, dtype=str), len(data.studies)),
+            "direct": fitted.direct.ravel(),
+            "borrowed": np.where(abs(borrowed) < 1e-11, 0, borrowed).ravel(),
+            "total": fitted.total.ravel(),
+        }
     )
 
 
-def _univariate(data: Outcomes, fitted: Fitted) -> Table:
+def _univariate(data: Outcomes, fitted: Fitted) -> pd.DataFrame:
     reduction = 100 * (1 - (fitted.joint["se"] / fitted.alone["se"]) ** 2)
-    outcome = text_column(data.coefficients.names)
-    return Table(outcome=outcome, **fitted.alone, variance_reduction=reduction)
+    outcome = np.array(data.coefficients.names, dtype=str)
+    return pd.DataFrame(dict(outcome=outcome, **fitted.alone, variance_reduction=reduction))
 
 
-def _between(data: Outcomes, fitted: Fitted) -> Table:
+def _between(data: Outcomes, fitted: Fitted) -> pd.DataFrame:
     r, s = np.triu_indices(len(data.names), 1)
-    tau, names = fitted.tau, text_column(data.names)
-    return Table(
-        outcome=names[r],
-        other=names[s],
-        tau=tau[r],
-        tau_other=tau[s],
-        correlation=np.where(data.together.any(axis=0), fitted.correlation, np.nan)[r, s],
-        studies=data.together.sum(axis=0)[r, s],
+    tau, names = fitted.tau, np.array(data.names, dtype=str)
+    return pd.DataFrame(
+        {
+            "outcome": names[r],
+            "other": names[s],
+            "tau": tau[r],
+            "tau_other": tau[s],
+            "correlation": np.where(data.together.any(axis=0), fitted.correlation, np.nan)[r, s],
+            "studies": data.together.sum(axis=0)[r, s],
+        }
     )
 
 
-def _cap(data: Outcomes, fitted: Fitted) -> Table:
+def _cap(data: Outcomes, fitted: Fitted) -> pd.DataFrame:
     other = fitted.other_cap or dict.fromkeys(("estimate", "se", "bos"), np.empty(0))
     rows = len(other["bos"])
-    return Table(
-        outcome=text_column(data.names[:rows]),
-        cap=np.full(rows, OTHER_CAP),
-        **{name: other[name] for name in ("estimate", "se", "bos")},
-        bos_change=other["bos"] - fitted.joint["bos"][:rows],
+    return pd.DataFrame(
+        dict(
+            outcome=np.array(data.names[:rows], dtype=str),
+            cap=np.full(rows, OTHER_CAP),
+            **{name: other[name] for name in ("estimate", "se", "bos")},
+            bos_change=other["bos"] - fitted.joint["bos"][:rows],
+        )
     )

@@ -4,8 +4,8 @@ import numpy as np
 
 from ..data.outcomes import Outcomes, OwnFit
 from ..errors import InputError
+from ..models.multivariate.batch import Problem, fit_all
 from ..results.text import listing
-from .batch import Problem, fit_all
 from .fitting import METHODS
 
 

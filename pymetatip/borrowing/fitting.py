@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..data.outcomes import Outcomes
-from .batch import Fit, Problem, fit_all
+from ..models.multivariate.batch import Fit, Problem, fit_all
 
 METHODS = ("reml", "ml", "common", "bayes")
 OTHER_CAP = 0.95

@@ -10,7 +10,7 @@ from scipy import optimize, special
 from .. import checks
 from ..engine import runner
 from ..errors import EngineError, InputError
-from .batch import Problem
+from ..models.multivariate.batch import Problem
 
 CHAINS, DRAWS = 4, 1000
 _MOST_RHAT, _MOST_DIVERGENT = 1.02, 0.005

@@ -7,7 +7,6 @@ from typing import Any
 import pandas as pd
 
 from ..results.base import Drawing, Result
-from ..results.tables import named_rows
 from ..results.text import columns, figure, interval, listing, paragraph
 
 MODEST, SUBSTANTIAL = 5, 20
@@ -115,7 +114,7 @@ class BorrowingResult(Result):
             f"univariate one {_interval(alone)}; BoS was {_bos(row)}, worth "
             f"{row.extra_studies:.1f} extra studies beyond the {row.studies} that report it."
             for row, alone in zip(
-                named_rows(self.summary), named_rows(self.univariate), strict=True
+                self.summary.itertuples(), self.univariate.itertuples(), strict=True
             )
         ]
         results.append(f"Intervals are {self._level()}.")
@@ -145,13 +144,13 @@ class BorrowingResult(Result):
         level = f"{100 * self.settings['level']:g}%"
         return [["Outcome", "Studies", f"Estimate ({level} interval)", "BoS", "Extra studies"]] + [
             [row.outcome, str(row.studies), _interval(row), _bos(row), f"{row.extra_studies:.1f}"]
-            for row in named_rows(self.summary)
+            for row in self.summary.itertuples()
         ]
 
     def _univariate_rows(self) -> list[list[str]]:
         return [["Outcome", "Univariate estimate", "Variance reduction"]] + [
             [row.outcome, _interval(row), f"{row.variance_reduction:z.1f}%"]
-            for row in named_rows(self.univariate)
+            for row in self.univariate.itertuples()
         ]
 
     def _heterogeneity(self) -> str:
@@ -194,7 +193,7 @@ class BorrowingResult(Result):
         )
 
     def _cap_remarks(self) -> list[str]:
-        if not (rows := named_rows(self.cap)):
+        if not (rows := list(self.cap.itertuples())):
             return []
         values = [
             f"{row.bos:.1f}% for {row.outcome} ({row.bos_change:+.1f} points)" for row in rows
@@ -205,7 +204,7 @@ class BorrowingResult(Result):
         return [f"With correlations capped at {cap:g}, not 0.99, BoS is {listing(values)}.{change}"]
 
     def _conclusion(self) -> str:
-        best = max(named_rows(self.summary), key=lambda row: row.bos)
+        best = max(self.summary.itertuples(), key=lambda row: row.bos)
         return (
             f"{_WORTH[self.verdict]}: {best.outcome} gains most, and {_bos(best)} of its precision "
             f"is borrowed, like adding {best.extra_studies:.1f} studies to its {best.studies}."

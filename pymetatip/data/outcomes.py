@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..results.tables import Table, text_column
 from ..results.text import listing
 from .arm_checks import check_study_count
 
@@ -86,9 +85,9 @@ class Outcomes:
         )
         return dataclasses.replace(self, correlation=matrices)
 
-    def to_table(self) -> Table:
+    def to_table(self) -> pd.DataFrame:
         """The wide table, as `load_outcomes` reads it."""
-        columns = Table(study=text_column(self.studies))
+        columns = {"study": np.array(self.studies, dtype=str)}
         for r, name in enumerate(self.names):
             columns |= {f"y_{name}": self.y[:, r], f"var_{name}": self.variance[:, r]}
         known = np.where(self.together, self.correlation, np.nan)
@@ -98,7 +97,7 @@ class Outcomes:
             columns |= {
                 f"x_{n}": x for n, x in zip(self.design.names, self.design.x.T, strict=True)
             }
-        return columns
+        return pd.DataFrame(columns)
 
 
 def correlation_matrices(correlation: np.ndarray, size: int) -> np.ndarray:

@@ -159,7 +159,7 @@ def _rpy2() -> Finding:
         failure = "Not installed"
     else:
         # In another process, because an rpy2 built for another R can crash.
-        trial = "from pymetatip.r.frames import to_r_list; to_r_list({})"
+        trial = "from pymetatip.rlink.frames import to_r_list; to_r_list({})"
         if not _failure([sys.executable, "-c", trial]):
             return Finding("rpy2", True, importlib.metadata.version("rpy2"), needed=False)
         failure = "Cannot start R"

@@ -10,7 +10,7 @@ from matplotlib.patches import Patch, Rectangle
 
 from ..results.text import figure as number
 from ..results.text import percent
-from ..tipping import wording
+from ..tipping.text import wording
 from .axes import panel_grid, panel_title
 from .canvas import BLACK, BLUE, DARK_RED, GREY, PALE
 

@@ -9,7 +9,7 @@ from matplotlib.ticker import FuncFormatter
 
 from ..data.tables import LOG_MEASURES
 from ..results.tables import where
-from ..tipping import wording
+from ..tipping.text import wording
 from .axes import log_axis
 from .canvas import BLACK, BLUE, DARK_RED, GREY, PALE
 

@@ -12,7 +12,7 @@ from matplotlib.patches import Patch
 
 from ..data.tables import LOG_MEASURES
 from ..results.base import Drawing
-from ..tipping import wording
+from ..tipping.text import wording
 from . import network, studies
 from .axes import log_axis, panel_grid, panel_title
 from .canvas import BLACK, BLUE, DARK_RED, GREY, PALE, RED
@@ -84,7 +84,7 @@ def draw_change(result: Any, figure: Figure) -> None:
         panel_title(axes, wording.subject(row))
         axes.set_xlim(*_limits(result))
         curve = wording.matching(result.curve, row)
-        x, change = curve[result.parameter], curve["relative_change"]
+        x, change = curve[[result.parameter, "relative_change"]].to_numpy().T
         if np.isnan(change).all():
             text = "Too near zero for a relative\nchange to mean anything"
             axes.text(0.5, 0.5, text, ha="center", transform=axes.transAxes, size=8)
@@ -162,8 +162,7 @@ def _density(result: Any, axes: Axes) -> None:
 
 def _estimate(result: Any, row: Any, axes: Axes) -> None:
     curve = wording.matching(result.curve, row)
-    x = curve[result.parameter]
-    low, middle, high = (curve[name] for name in ("lower", "median", "upper"))
+    x, low, middle, high = curve[[result.parameter, "lower", "median", "upper"]].to_numpy().T
     lower, median, upper = _plausible(result)
     inside = _between(x, lower, upper)
     axes.fill_between(inside, *(np.interp(inside, x, y) for y in (low, high)), color=PALE, lw=0)

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .. import checks
-from ..data.effects import COUNT_MEASURES
 from ..data.outcome_pairs import RELATIONS, related_order
-from ..data.planned import PlannedReview
 from ..errors import InputError
-from ..results.tables import Table
+from ..sources.effects import COUNT_MEASURES
+from ..sources.planned import PlannedReview
 from . import planning
 from .characteristics import Knowledge, characteristics, known_terms
 from .forecast import ABOUT, Forecast, position
@@ -71,14 +71,14 @@ def predict_by_design(
     )
 
 
-def design_terms(review: PlannedReview, rates: np.ndarray) -> Table:
+def design_terms(review: PlannedReview, rates: np.ndarray) -> pd.DataFrame:
     """What is compared with the training range: a row for each outcome."""
     first, second = review.reported.sum(axis=0)
     counted = characteristics(
         [Knowledge((first, second), int(review.reported.all(axis=1).sum()), np.nan)]
     )
     median = np.median(review.sizes.sum(axis=1))
-    return Table(known_terms(counted), median_patients=np.full(2, median), rate=rates)
+    return known_terms(counted).assign(median_patients=np.full(2, median), rate=rates)
 
 
 def _rates(review: PlannedReview, given: Any) -> tuple[np.ndarray, list[str]]:

@@ -8,14 +8,13 @@ import numpy as np
 import pandas as pd
 
 from .. import checks
-from ..borrowing.batch import Problem, fit_all
 from ..data.arm_checks import MOST_STUDIES
 from ..data.cells import label
 from ..data.columns import Columns
-from ..data.outcome_tables import load_outcomes
 from ..errors import InputError
-from ..results.tables import Table, text_column
+from ..models.multivariate.batch import Problem, fit_all
 from ..results.text import listing
+from ..sources.outcome_tables import load_outcomes
 from .characteristics import Knowledge, all_terms, ceiling, known_terms
 from .forecast import ABOUT, Forecast, position
 from .model import bundled_model, users_model
@@ -113,10 +112,12 @@ def _forecast(names: list[str], knowledge: Knowledge, given: Any) -> Forecast:
         observed=None,
         terms=terms,
         about={name: about[name] for name in (*ABOUT, "intercept", "coefficients")},
-        data=Table(
-            outcome=text_column(names),
-            studies=np.array(knowledge.reporting),
-            both=np.full(2, knowledge.both),
+        data=pd.DataFrame(
+            {
+                "outcome": np.array(names, dtype=str),
+                "studies": np.array(knowledge.reporting),
+                "both": np.full(2, knowledge.both),
+            }
         ),
         settings={"within_correlation": knowledge.mean_correlation},
         notes=notes,

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from ..borrowing.batch import Problem, fit_all
 from ..data.outcomes import Outcomes, correlation_matrices, covariances
-from ..results.tables import Table
+from ..models.multivariate.batch import Problem, fit_all
 
 SEVEN = (
     "percent_missing_outcome",
@@ -48,19 +48,19 @@ class Knowledge(NamedTuple):
         return cls((first, second), len(r), r.sum() / max(1, len(r)), r.max(initial=0), subset)
 
 
-def characteristics(reviews: Sequence[Knowledge]) -> Table:
+def characteristics(reviews: Sequence[Knowledge]) -> pd.DataFrame:
     """Two rows a review, with the terms that are plain arithmetic; NaN where unknown."""
     rows = [(own, sum(k.reporting) - k.both, *k[1:4]) for k in reviews for own in k.reporting]
     own, studies, both, mean, largest = np.array(rows, dtype=float).reshape(-1, 5).T
     seven = (100 * (1 - own / studies), 100 * (1 - both / studies), studies, own - both, both)
     subset = [np.nan if k.subset is None else float(k.subset == r) for k in reviews for r in (0, 1)]
-    return Table(
+    return pd.DataFrame(
         dict(zip(SEVEN, (*seven, mean, largest), strict=True))
         | {"studies_with_outcome": own, "subset": np.array(subset)}
     )
 
 
-def all_terms(reviews: Sequence[Knowledge]) -> Table:
+def all_terms(reviews: Sequence[Knowledge]) -> pd.DataFrame:
     """`characteristics`, and the exact BoS that each review would have with equal-sized studies."""
     table = characteristics(reviews)
     problems = [_equal_sized(review, uneven) for uneven in (False, True) for review in reviews]
@@ -74,12 +74,14 @@ def all_terms(reviews: Sequence[Knowledge]) -> Table:
     return table
 
 
-def known_terms(terms: Table) -> Table:
+def known_terms(terms: pd.DataFrame) -> pd.DataFrame:
     """The terms that have a value in every row."""
-    return Table({name: values for name, values in terms.items() if not np.isnan(values).any()})
+    return pd.DataFrame(
+        {name: values for name, values in terms.items() if not np.isnan(values).any()}
+    )
 
 
-def ceiling(terms: Table) -> np.ndarray:
+def ceiling(terms: pd.DataFrame) -> np.ndarray:
     """Under a common effect, BoS cannot exceed the square of the largest correlation."""
     both, largest = terms["studies_both"], terms["largest_correlation"]
     largest = np.where(np.isnan(largest), both * terms["mean_correlation"], largest)

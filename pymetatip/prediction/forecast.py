@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..data.cells import label
 from ..errors import InputError
-from ..results.tables import Table, typed_table
+from ..results.tables import typed_table
 from ..results.text import listing
 
 Quantiles = Callable[[list[float]], np.ndarray]
@@ -19,7 +19,7 @@ ABOUT = ("name", "trained_on", "method", "validation", "validated_by", "ranges")
 """What a result records of any model."""
 
 
-def _no_plan() -> Table:
+def _no_plan() -> pd.DataFrame:
     text: dict[str, type] = dict.fromkeys(["action", "study", "added", "outcome"], str)
     return typed_table([], text | dict.fromkeys(["variance_reduction", "lower", "upper"], float))
 
@@ -30,12 +30,12 @@ class Forecast:
     bos: np.ndarray
     quantiles: Quantiles
     observed: np.ndarray | None
-    terms: Table
+    terms: pd.DataFrame
     about: dict[str, Any]
-    data: Table | pd.DataFrame
+    data: pd.DataFrame
     settings: dict[str, Any]
     notes: list[str]
-    plan: Table | pd.DataFrame = field(default_factory=_no_plan)
+    plan: pd.DataFrame = field(default_factory=_no_plan)
     unlike_training: list[str] = field(default_factory=list)
     """Differences from the training data that no range shows."""
 

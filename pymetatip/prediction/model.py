@@ -16,7 +16,6 @@ import pandas as pd
 
 from .. import checks
 from ..errors import InputError
-from ..results.tables import Table
 from .characteristics import SEVEN, TERMS, known_terms
 
 FORMAT = {"format": "pymetatip-borrowing-model", "format_version": 1}
@@ -46,7 +45,7 @@ class Model:
     residual_sd: float | None = None
     """For a typed model, in place of `error_quantiles`."""
 
-    def predict(self, terms: Table | pd.DataFrame) -> np.ndarray:
+    def predict(self, terms: pd.DataFrame) -> np.ndarray:
         x = np.array([terms[name] for name in self.coefficients], dtype=float).T
         x = x.reshape(len(terms["studies"]), len(self.coefficients))  # there may be no coefficient
         return (self.intercept + x @ np.array(list(self.coefficients.values()))).clip(0, 100)
@@ -83,7 +82,7 @@ def bundled() -> dict[str, Any]:
     return json.loads((files(__package__) / "bundled.json").read_text(encoding="utf-8"))
 
 
-def bundled_model(name: str, terms: Table) -> Model:
+def bundled_model(name: str, terms: pd.DataFrame) -> Model:
     """ "seven", or the first of the "early" models whose terms are all known."""
     saved = [bundled()["seven"]] if name == "seven" else bundled()["early"]
     known = set(known_terms(terms))

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..borrowing.batch import Fit, Problem, fit_all
 from ..data.cells import label, numbers, refuse
 from ..data.columns import Columns, find_column, match_columns
-from ..data.corpus import Pair, corpus_pairs
 from ..data.outcomes import Outcomes
 from ..errors import InputError
+from ..models.multivariate.batch import Fit, Problem, fit_all
 from ..results.text import listing
+from ..sources.corpus import Pair, corpus_pairs
 from .characteristics import SEVEN, Knowledge, characteristics
 
 _KEYS = ["review", "pair", "outcome"]
@@ -85,7 +85,7 @@ def _fitted(pairs: list[Pair], fits: Iterator[Fit], methods: list[str], modelled
     )
     left_out = [f"{p.review} {p.pair}".strip() for p in pairs if p.data is None]
     note = f"{len(left_out)} of {len(pairs)} pairs of outcomes do not qualify: {listing(left_out)}."
-    known = characteristics([Knowledge.of(outcomes) for outcomes in included]).to_frame()
+    known = characteristics([Knowledge.of(outcomes) for outcomes in included])
     return Observed(data.join(known[list(SEVEN)]), table, reviews, [note] if left_out else [])
 
 

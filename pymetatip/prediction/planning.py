@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..data.planned import PlannedReview
 from ..engine import runner
+from ..sources.planned import PlannedReview
 from .simulation import Simulated
 
 MOST_GAPS = 30

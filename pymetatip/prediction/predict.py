@@ -4,16 +4,16 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .. import checks
 from ..borrowing.result import rating
 from ..data.columns import Columns
-from ..data.files import read_table
-from ..data.planned import lacks_counts, planned_review
 from ..engine import toolchain
 from ..errors import InputError
 from ..results.base import installed_versions
-from ..results.tables import Table, text_column, with_data_frames
+from ..sources.planned import lacks_counts, planned_review
+from ..sources.reading import read_table
 from .by_design import predict_by_design
 from .by_regression import predict_from_numbers, predict_from_table
 from .forecast import Forecast, interval_around
@@ -22,7 +22,6 @@ from .result import BorrowingPrediction
 _PERCENTILES = np.arange(1, 100) / 100
 
 
-@with_data_frames
 def predict_borrowing(
     source: Any = None,
     *,
@@ -122,8 +121,8 @@ def _refuse_unused(when: str, **arguments: Any) -> None:
 def _result(forecast: Forecast, settings: dict[str, Any]) -> BorrowingPrediction:
     lower, upper = interval_around(forecast.bos, forecast.quantiles, settings["level"])
     outside = forecast.outside_training()
-    names = text_column(forecast.names)
-    summary = Table(outcome=names, bos=forecast.bos, lower=lower, upper=upper)
+    names = np.array(forecast.names, dtype=str)
+    summary = pd.DataFrame({"outcome": names, "bos": forecast.bos, "lower": lower, "upper": upper})
     if forecast.observed is not None:
         summary["observed"] = forecast.observed
     distribution = {
@@ -133,8 +132,8 @@ def _result(forecast: Forecast, settings: dict[str, Any]) -> BorrowingPrediction
     }
     return BorrowingPrediction(
         summary=summary,
-        distribution=Table(distribution),
-        characteristics=Table(outcome=names, **forecast.terms),
+        distribution=pd.DataFrame(distribution),
+        characteristics=pd.DataFrame({"outcome": names, **forecast.terms}),
         plan=forecast.plan,
         data=forecast.data,
         verdict=rating(forecast.bos.max()),

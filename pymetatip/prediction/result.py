@@ -7,7 +7,6 @@ import pandas as pd
 
 from ..borrowing.result import CUT_OFFS, HATTLE, JACKSON, rating
 from ..results.base import Drawing, Result
-from ..results.tables import named_rows
 from ..results.text import columns, paragraph
 
 _STEPS_SHOWN = 6
@@ -87,7 +86,7 @@ class BorrowingPrediction(Result):
         results = [
             f"Predicted BoS for {row.outcome} was {row.bos:.1f}% ({self._level()} prediction "
             f"interval {row.lower:.1f} to {row.upper:.1f})."
-            for row in named_rows(self.summary)
+            for row in self.summary.itertuples()
         ]
         return {"methods": methods, "results": " ".join([*results, self._warning()]).strip()}
 
@@ -101,7 +100,7 @@ class BorrowingPrediction(Result):
         rows = [["Outcome", f"BoS ({self._level()} prediction interval)", "Observed"]] + [
             [r.outcome, f"{r.bos:.1f}% ({r.lower:.1f} to {r.upper:.1f})"]
             + [f"{getattr(r, 'observed', 0):.1f}%"]
-            for r in named_rows(self.summary)
+            for r in self.summary.itertuples()
         ]
         return rows if "observed" in self.summary else [row[:2] for row in rows]
 
@@ -115,7 +114,7 @@ class BorrowingPrediction(Result):
                 row.outcome,
                 f"{row.variance_reduction:.1f}% ({row.lower:z.1f} to {row.upper:.1f})",
             ]
-            for row in named_rows(steps)
+            for row in steps.itertuples()
         ]
         return f"What would add most (all the steps are in the plan table):\n{columns(rows)}"
 
@@ -125,7 +124,7 @@ class BorrowingPrediction(Result):
         return f"This is an extrapolation outside the training range: {'; '.join(self.outside)}."
 
     def _conclusion(self) -> str:
-        best = max(named_rows(self.summary), key=lambda row: row.bos)
+        best = max(self.summary.itertuples(), key=lambda row: row.bos)
         least, most = rating(best.lower), rating(best.upper)
         doubt = f", but anything from {least} to {most} is plausible" * (least != most)
         return (

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..borrowing.batch import common_effect_bos
 from ..data.outcome_pairs import pair_effects
 from ..data.outcomes import correlation_matrices, covariances
+from ..models.multivariate.batch import common_effect_bos
 from .model import PROBABILITIES
 
 _SPREAD_OF_SPREADS = 0.5

@@ -8,13 +8,13 @@ import pandas as pd
 
 from .. import checks
 from ..data.columns import Columns
-from ..data.corpus import INCLUSION_RULES
-from ..data.effects import COUNT_MEASURES
-from ..data.files import read_table
 from ..data.outcome_pairs import RELATIONS
 from ..engine import toolchain
 from ..errors import InputError
 from ..results.base import installed_versions
+from ..sources.corpus import INCLUSION_RULES
+from ..sources.effects import COUNT_MEASURES
+from ..sources.reading import read_table
 from . import regression
 from .characteristics import SEVEN
 from .forecast import interval_around

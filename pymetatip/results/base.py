@@ -13,7 +13,6 @@ import pandas as pd
 from .. import checks
 from ..files import PathLike, write_text
 from . import saving
-from .tables import Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -58,7 +57,7 @@ class Result(ABC):
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """Every data frame, by name, the main one first."""
-        return {k: v for k, v in self._fields().items() if isinstance(v, pd.DataFrame | Table)}
+        return {k: v for k, v in self._fields().items() if isinstance(v, pd.DataFrame)}
 
     def plot(self, kind: str | None = None, path: PathLike | None = None) -> "Figure":
         """Draw the main figure, or the one named `kind`; save it if `path` is given.
@@ -73,7 +72,7 @@ class Result(ABC):
 
     def to_r(self) -> Any:
         """A named R list of R data frames."""
-        from ..r.frames import to_r_list
+        from ..rlink.frames import to_r_list
 
         return to_r_list(self.tables())
 

@@ -16,9 +16,9 @@ from ..engine import runner, toolchain
 from ..engine.progress import Progress
 from ..errors import InputError
 from ..files import PathLike
+from ..models.priors import as_priors
 from ..results.base import installed_versions
 from ..tipping.analysis import check_options, tipping_point
-from ..tipping.priors import as_priors
 from .folder import Folder, open_folder, report_path
 from .job import Job, job_name
 from .result import COLUMNS, ReviewResult, ranked

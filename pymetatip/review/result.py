@@ -13,7 +13,7 @@ import pandas as pd
 from ..files import PathLike, write_text
 from ..results.base import Drawing, Result
 from ..results.text import columns, interval, paragraph, percent
-from ..tipping import manuscript, wording
+from ..tipping.text import manuscript, wording
 
 VERDICTS = {
     "fragile": "tipped inside the credible interval of {}",

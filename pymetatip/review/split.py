@@ -5,14 +5,14 @@ from typing import Any
 
 import pandas as pd
 
-from ..data.arms import arm_columns
 from ..data.cells import label, one_spelling
 from ..data.columns import Columns, find_column, require_column
-from ..data.effects import effect_columns
-from ..data.files import read_source
 from ..data.tables import Analysis
 from ..errors import InputError
 from ..results.text import listing
+from ..sources.arms import arm_columns
+from ..sources.effects import effect_columns
+from ..sources.reading import read_source
 
 MOST_ANALYSES = 100_000
 _USUAL_GROUPS = ("review", "comparison", "analysis", "outcome")

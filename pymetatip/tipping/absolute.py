@@ -3,9 +3,10 @@
 from collections.abc import Callable
 
 import numpy as np
+import pandas as pd
 
 from ..errors import InputError
-from ..results.tables import Table, where
+from ..results.tables import where
 
 _TREATED_RISK: dict[str, Callable[[np.ndarray, float], np.ndarray]] = {
     "OR": lambda ratio, risk: ratio * risk / (1 - risk + ratio * risk),
@@ -15,7 +16,9 @@ _TREATED_RISK: dict[str, Callable[[np.ndarray, float], np.ndarray]] = {
 _TREATED_RISK["PETO"] = _TREATED_RISK["OR"]
 
 
-def absolute_effects(original: Table, curve: Table, control_risk: float | None) -> Table:
+def absolute_effects(
+    original: pd.DataFrame, curve: pd.DataFrame, control_risk: float | None
+) -> pd.DataFrame:
     """The original result (parameter NaN) and the curve as differences in risk.
 
     At the model's own control risk this is the RD. At a given one it follows from the ratio,
@@ -29,19 +32,17 @@ def absolute_effects(original: Table, curve: Table, control_risk: float | None) 
                 f"control_risk needs an odds, risk or hazard ratio, and this measure is {measure}. "
                 "Leave control_risk out, or say what the measure is with measure=."
             )
-    first, rest = where(original, measure=measure), where(curve, measure=measure)
+    first, rest = (where(table, measure=measure) for table in (original, curve))
     parameter, *keys = list(curve)[: list(curve).index("measure")]
-    first[parameter] = np.full(len(first["measure"]), np.nan)
-    names = {name: np.concatenate([first[name], rest[name]]) for name in (parameter, *keys)}
-    difference = np.array([np.append(first[k], rest[k]) for k in ("median", "lower", "upper")])
+    rows = pd.concat([first, rest], ignore_index=True)
+    difference = rows[["median", "lower", "upper"]].to_numpy().T
     if control_risk is not None and measure != "RD":
         difference = _TREATED_RISK[measure](difference, control_risk) - control_risk
     median, lower, upper = difference
     with np.errstate(divide="ignore"):
         nnt = 1 / abs(median)
         least, most = np.sort(1 / abs(difference[1:]), axis=0)
-    return Table(
-        names,
+    return rows[[parameter, *keys]].assign(
         control_risk=np.full(len(median), np.nan if control_risk is None else control_risk),
         per_1000=1000 * median,
         lower=1000 * lower,

@@ -7,20 +7,18 @@ from typing import Any
 import numpy as np
 
 from .. import checks
-from ..data.arms import load_arms
-from ..data.effects import load_effects
 from ..errors import InputError
-from ..results.tables import with_data_frames
+from ..models.priors import Priors, as_priors
+from ..sources.arms import load_arms
+from ..sources.effects import load_effects
+from ..sweep.criteria import Criteria
 from .arm_analysis import ArmSettings, analyse_arms
-from .assembly import Criteria
-from .contrast import analyse_effects
-from .priors import Priors, as_priors
+from .contrast_analysis import analyse_effects
 from .result import TippingResult
 
 _OWN_OPTIONS = {"arm": ("link", "sd", "rho", "marginal", "method"), "contrast": ("tau", "measure")}
 
 
-@with_data_frames
 def tipping_point(
     source: Any,
     link: str = "logit",

@@ -4,22 +4,25 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .. import checks
 from ..data.tables import Arms
 from ..engine.runner import one_blas_thread
 from ..errors import InputError
-from ..results.tables import Table, records, text_column, typed_table
-from . import arm_notes, frames
-from .arm_model import LINKS, ArmModel, ArmProblem
-from .assembly import MODELS, Criteria, criteria_of, make_result
-from .parameter import Correlation, least_correlation
-from .posterior import mc_error
-from .priors import ArmPriors, Priors
-from .quadrature import QuadratureModel
+from ..models.arm import notes as arm_notes
+from ..models.arm.model import LINKS, ArmModel, ArmProblem
+from ..models.arm.quadrature.model import QuadratureModel
+from ..models.arm.selection import Choice, choose
+from ..models.priors import ArmPriors, Priors
+from ..results.tables import records, typed_table
+from ..sweep import frames
+from ..sweep.anchors import Sweep, sweep
+from ..sweep.criteria import Criteria
+from ..sweep.parameter import Correlation, least_correlation
+from ..sweep.posterior import mc_error
+from .assembly import MODELS, criteria_of, make_result
 from .result import TippingResult
-from .selection import Choice, choose
-from .sweep import Sweep, sweep
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,7 +79,7 @@ class ArmSettings:
         """The model, computed by that method."""
         if self.method_for(problem) == "quadrature":
             return QuadratureModel(problem, equal_sds)
-        from .nuts import NutsModel  # its diagnostics library is slow to import
+        from ..models.arm.nuts import NutsModel
 
         return NutsModel(problem, equal_sds)
 
@@ -120,7 +123,7 @@ def settings_of(result: TippingResult) -> ArmSettings:
     )
 
 
-def _models(choice: Choice, selected: dict[str, Table]) -> Table:
+def _models(choice: Choice, selected: dict[str, pd.DataFrame]) -> pd.DataFrame:
     """Each model's DIC; and its findings, if it was selected or nearly so."""
     rows = []
     for name, fit in choice.fits.items():
@@ -140,7 +143,7 @@ def _models(choice: Choice, selected: dict[str, Table]) -> Table:
     return typed_table(rows, MODELS)
 
 
-def _findings(tables: dict[str, Table]) -> dict[str, Any]:
+def _findings(tables: dict[str, pd.DataFrame]) -> dict[str, Any]:
     """The verdict, and for two treatments the first estimate that it is about."""
     original, conclusions = tables["original"], tables["conclusions"]
     if "comparator" in original:
@@ -149,14 +152,16 @@ def _findings(tables: dict[str, Table]) -> dict[str, Any]:
     return records(original, measure=measure)[0] | frames.overall(conclusions)
 
 
-def _ranks(swept: Sweep, treatments: list[str]) -> Table:
+def _ranks(swept: Sweep, treatments: list[str]) -> pd.DataFrame:
     grid = swept.model.parameter.grid()
     shares = np.concatenate([[swept.original.posterior.extras], swept.extras_at(grid)]).clip(0)
     shares /= shares.sum(axis=-1, keepdims=True)
     value, treatment, rank = np.indices(shares.shape).reshape(3, -1)
-    return Table(
-        rho=np.append(np.nan, grid)[value],
-        treatment=text_column(treatments)[treatment],
-        rank=rank + 1,
-        probability=shares.ravel(),
+    return pd.DataFrame(
+        {
+            "rho": np.append(np.nan, grid)[value],
+            "treatment": np.array(treatments, dtype=str)[treatment],
+            "rank": rank + 1,
+            "probability": shares.ravel(),
+        }
     )

@@ -1,19 +1,16 @@
-"""The settings that every sweep shares, and the making of a result from tables."""
+"""The making of a result from a sweep's tables."""
 
 import dataclasses
-from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
+import pandas as pd
 
-from .. import checks
 from ..data.tables import FittedEstimate
 from ..engine.toolchain import cmdstan_version
-from ..errors import InputError
 from ..results.base import installed_versions
-from ..results.tables import Table, typed_table
-from . import frames
+from ..results.tables import typed_table
+from ..sweep import frames
+from ..sweep.criteria import Criteria
 from .absolute import absolute_effects
 from .result import TippingResult
 
@@ -27,31 +24,6 @@ MODELS = {
     "measure": str,
     **dict.fromkeys(["median", "lower", "upper"], float),
 }
-HIGHEST_LEVEL = 0.9999
-
-
-@dataclass(frozen=True)
-class Criteria:
-    """What counts as tipping, and how effects are put."""
-
-    level: float = 0.95
-    thresholds: Sequence[float] = ()
-    null: Any = None
-    control_risk: float | None = None
-
-    @classmethod
-    def checked(cls, level: Any, thresholds: Any, null: Any, control_risk: Any) -> "Criteria":
-        """Check the arguments; `null` is checked against a model's measures."""
-        if checks.level(level) > HIGHEST_LEVEL:
-            raise InputError(f"level can be at most {HIGHEST_LEVEL}; got {level}.")
-        name = "Each of thresholds (a proportion, such as 0.15)"
-        listed = [thresholds] if np.ndim(thresholds) == 0 else thresholds
-        sizes = sorted({abs(checks.number(name, value, -10, 10)) for value in listed})
-        if 0 in sizes:
-            raise InputError("A threshold of 0 would tip everywhere. Use one such as 0.15.")
-        if control_risk is not None:
-            control_risk = checks.number("control_risk (a proportion)", control_risk, 0, 1)
-        return cls(float(level), sizes, null, control_risk)
 
 
 def criteria_of(result: TippingResult) -> Criteria:
@@ -60,7 +32,7 @@ def criteria_of(result: TippingResult) -> Criteria:
 
 
 def make_result(
-    tables: dict[str, Table],
+    tables: dict[str, pd.DataFrame],
     parameter: str,
     criteria: Criteria,
     settings: dict[str, Any],

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import pandas as pd
 
 from ..results.base import Drawing, Result
-from . import manuscript, printing
+from .text import manuscript, printing
 
 if TYPE_CHECKING:
     from .sensitivity_result import SensitivityResult

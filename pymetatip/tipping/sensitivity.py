@@ -7,24 +7,26 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .. import checks
 from ..data.arm_checks import check_study_count
-from ..data.effects import checked_effects
 from ..data.tables import Arms
 from ..engine.progress import Progress
 from ..engine.runner import one_blas_thread
 from ..errors import EngineError, InputError
-from ..results.tables import Table, records, typed_table
-from . import frames, wording
+from ..models.arm.quadrature.reweighting import Basis, ReweightedModel
+from ..models.contrast import ContrastModel
+from ..models.priors import Priors
+from ..results.tables import records, typed_table
+from ..sources.effects import checked_effects
+from ..sweep import frames
+from ..sweep.anchors import Model, sweep
 from .arm_analysis import settings_of
 from .assembly import criteria_of
-from .contrast import ContrastModel
-from .priors import Priors
 from .result import TippingResult
-from .reweighting import Basis, ReweightedModel
 from .sensitivity_result import SensitivityResult
-from .sweep import Model, sweep
+from .text import wording
 from .variations import CHECKS, Variation, selected_sd, variations
 
 MOST_STUDIES = 300
@@ -56,7 +58,7 @@ def sensitivity(result: TippingResult, chosen: str | Sequence[str] | None) -> Se
         | dict.fromkeys(["start", "end", "probability"], float)
         | {"changed": bool, "computed": str, "error": str}
     )
-    summary = typed_table(rows, layout).to_frame()
+    summary = typed_table(rows, layout)
     stretches: dict[str, type] = dict.fromkeys(texts[1:], str)
     stretches |= dict.fromkeys(["start", "end", "mc_error", "probability"], float)
     flips = [flip for row in rows for flip in row.get("flips", [])]
@@ -66,7 +68,7 @@ def sensitivity(result: TippingResult, chosen: str | Sequence[str] | None) -> Se
         notes.append(f"Each variation keeps {selected_sd(result)} SDs unless it says otherwise.")
     return SensitivityResult(
         summary=summary,
-        ranges=typed_table(flips, stretches).to_frame(),
+        ranges=typed_table(flips, stretches),
         data=result.data,
         verdict="sensitive" if summary["changed"].any() else "stable",
         parameter=result.parameter,
@@ -146,7 +148,7 @@ def _varied(result: TippingResult, variation: Variation, build: Builder) -> list
 
 
 def _rows(
-    result: TippingResult, variation: Variation, tables: dict[str, Table], computed: str
+    result: TippingResult, variation: Variation, tables: dict[str, pd.DataFrame], computed: str
 ) -> list[dict[str, Any]]:
     keys = [key for key in ("treatment", "comparator", "measure") if key in result.conclusions]
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ..results.base import Drawing, Result
 from ..results.text import columns, listing, paragraph, percent
-from . import manuscript, wording
+from .text import manuscript, wording
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

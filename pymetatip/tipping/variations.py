@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from .arm_model import LINKS
-from .priors import Beta, HalfNormal, Priors, Uniform
+from ..models.arm.model import LINKS
+from ..models.priors import Beta, HalfNormal, Priors, Uniform
 from .result import TippingResult
-from .wording import rounded
+from .text.wording import rounded
 
 CHECKS = ("priors", "sd", "link", "single_arm", "double_zero", "leave_one_out")
 _SD_PRIORS = (HalfNormal(1), HalfNormal(2.5), Uniform(0, 5), Uniform(0, 10))

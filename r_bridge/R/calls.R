@@ -1,4 +1,4 @@
-# Calls a function of pymetatip, or a method of a result. pymetatip/r/host.py is the other half.
+# Calls a function of pymetatip, or a method of a result. pymetatip/frontends/host.py is the other half.
 
 call_python <- function(name, arguments, owner = NULL) {
   unnamed <- if (is.null(names(arguments))) seq_along(arguments) else which(names(arguments) == "")

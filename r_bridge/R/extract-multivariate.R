@@ -1,4 +1,4 @@
-# Multivariate fits, in one long form that pymetatip/r/multivariate.py interprets. For each
+# Multivariate fits, in one long form that pymetatip/sources/r_fits/multivariate.py interprets. For each
 # estimate: `y`, a row of `X`, and its `study` and `outcome` as factors (NULL where the fit does not
 # say). `within` lists the non-zero within-study covariances as rows of (estimate, estimate, value).
 extract_multivariate <- function(x) {

@@ -1,5 +1,5 @@
 # The studies in a data frame, a metafor fit or a meta object.
-# pymetatip/r/studies.py says what each field means.
+# pymetatip/sources/r_fits/studies.py says what each field means.
 
 extract_studies <- function(x) {
   if (inherits(x, "rma")) {

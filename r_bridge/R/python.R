@@ -64,7 +64,7 @@ embed <- function(python) {
     Sys.setenv(RETICULATE_PYTHON = python)
     on.exit(if (nzchar(before)) Sys.setenv(RETICULATE_PYTHON = before))
   }
-  host <- tryCatch(reticulate::import("pymetatip.r.host"), error = function(error) {
+  host <- tryCatch(reticulate::import("pymetatip.frontends.host"), error = function(error) {
     not_started(conditionMessage(error))
   })
   at_exit(host$close)

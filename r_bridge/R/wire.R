@@ -1,4 +1,4 @@
-# Values from R to Python; pymetatip/r/wire.py is the other half.
+# Values from R to Python; pymetatip/rlink/wire.py is the other half.
 #
 # reticulate and rpy2 each corrupt some kinds of NA and some encodings, so a value travels as one
 # raw vector: a count of doubles, those doubles, and then all the strings. Among the doubles each

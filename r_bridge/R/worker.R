@@ -1,5 +1,5 @@
 # A Python in a process of its own, for when reticulate cannot embed it in this one.
-# serve() in pymetatip/r/host.py is the other half.
+# serve() in pymetatip/frontends/host.py is the other half.
 
 ask_worker <- function(python, request, extract) {
   if (is.null(state$worker) || !state$worker$is_alive()) start_worker(python)
@@ -23,7 +23,7 @@ ask_worker <- function(python, request, extract) {
 start_worker <- function(python) {
   state$mailbox <- tempfile("metatip-")
   state$worker <- processx::process$new(
-    python, c("-P", "-m", "pymetatip.r.host", state$mailbox),
+    python, c("-P", "-m", "pymetatip.frontends.host", state$mailbox),
     stdin = "|", stdout = "|", stderr = "|", encoding = "UTF-8", cleanup_tree = TRUE,
     env = c(outside_r(), PYTHONUTF8 = "1")
   )

@@ -9,7 +9,7 @@ from scipy import stats
 import pymetatip as mt
 from pymetatip.borrowing.posterior import split_rhat
 from pymetatip.borrowing.result import rating
-from pymetatip.cli.main import main
+from pymetatip.frontends.cli.main import main
 
 
 @pytest.fixture

@@ -4,8 +4,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from pymetatip.borrowing.batch import Problem, common_effect_bos, fit_all
 from pymetatip.data.outcomes import correlation_matrices, covariances
+from pymetatip.models.multivariate.batch import Problem, common_effect_bos, fit_all
 
 CASES = [
     json.loads(line)

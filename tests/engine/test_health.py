@@ -5,8 +5,8 @@ import threading
 
 import pytest
 
-from pymetatip.cli.main import main
 from pymetatip.engine import cache, health, runner, toolchain
+from pymetatip.frontends.cli.main import main
 
 
 @pytest.fixture

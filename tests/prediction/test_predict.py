@@ -7,7 +7,7 @@ import pytest
 from matplotlib import pyplot
 
 import pymetatip as mt
-from pymetatip.cli.main import main
+from pymetatip.frontends.cli.main import main
 from pymetatip.prediction.model import bundled
 from pymetatip.prediction.simulation import Variation, simulate
 

@@ -8,11 +8,11 @@ import pytest
 from matplotlib import pyplot
 
 import pymetatip as mt
-from pymetatip.cli.main import main
-from pymetatip.data.corpus import corpus_pairs
 from pymetatip.engine import runner
+from pymetatip.frontends.cli.main import main
 from pymetatip.prediction.characteristics import SEVEN, Knowledge, characteristics
 from pymetatip.prediction.training import bootstrap_samples
+from pymetatip.sources.corpus import corpus_pairs
 
 R_PIPELINE = Path(__file__).parents[2] / "validation/prediction_pipeline.R"
 COLUMNS = ["review", "study", "outcome", "events_t", "n_t", "events_c", "n_c"]
@@ -41,7 +41,7 @@ def simulated_values(reviews, seed, truth):
         Knowledge(tuple(b + rng.integers(0, 8, 2)), b, r, r + rng.uniform(0, 0.29))
         for b, r in zip(both, mean, strict=True)
     ]
-    table = characteristics(known).to_frame().assign(review=np.repeat(range(reviews), 2))
+    table = characteristics(known).assign(review=np.repeat(range(reviews), 2))
     noise = np.repeat(rng.normal(0, 2, reviews), 2) + rng.normal(0, 3, 2 * reviews)
     return table.assign(bos=20 + table[list(truth)] @ pd.Series(truth) + noise)
 
@@ -153,7 +153,7 @@ def test_the_inclusion_rule(both, single, sparse, rule, included):
 
 
 def test_the_seven_characteristics():
-    table = characteristics([Knowledge((8, 14), 6, 0.4, 0.9)]).to_frame()[list(SEVEN)]
+    table = characteristics([Knowledge((8, 14), 6, 0.4, 0.9)])[list(SEVEN)]
     assert table.to_numpy().tolist() == [
         [50, 62.5, 16, 2, 6, 0.4, 0.9],
         [12.5, 62.5, 16, 8, 6, 0.4, 0.9],

@@ -2,9 +2,9 @@ import pandas as pd
 import pytest
 
 import pymetatip as mt
-from pymetatip.data.arms import load_arms
+from pymetatip.models.priors import as_priors
+from pymetatip.sources.arms import load_arms
 from pymetatip.tipping.arm_analysis import ArmSettings
-from pymetatip.tipping.priors import as_priors
 
 
 @pytest.fixture(scope="session")

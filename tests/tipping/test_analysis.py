@@ -8,7 +8,7 @@ import pytest
 
 import pymetatip as mt
 from pymetatip.engine.runner import limit_cores
-from pymetatip.tipping.quadrature import QuadratureModel
+from pymetatip.models.arm.quadrature.model import QuadratureModel
 from validation.simulation import simulated_trials
 
 LIMITS = ["lower", "median", "upper"]

@@ -7,8 +7,8 @@ import pytest
 from scipy import integrate, stats
 from scipy.special import expit, logit, ndtr
 
-from pymetatip.tipping.arm_model import ArmProblem
-from pymetatip.tipping.likelihood import BLOCK, Likelihood, Points
+from pymetatip.models.arm.model import ArmProblem
+from pymetatip.models.arm.quadrature.likelihood import BLOCK, Likelihood, Points
 
 RISK = {"logit": expit, "probit": ndtr, "cloglog": lambda x: -np.expm1(-np.exp(np.minimum(x, 50)))}
 STUDIES = [(12, 100, 30, 90), (0, 40, 3, 35), (0, 20, 0, 50), (9, 9, 8, 9), (4, 30, None, None)]

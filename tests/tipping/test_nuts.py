@@ -8,10 +8,11 @@ import pandas as pd
 import pytest
 
 import pymetatip as mt
-from pymetatip.tipping import nuts, sweep
-from pymetatip.tipping.nuts import NutsModel
-from pymetatip.tipping.posterior import mc_error, probabilities
-from pymetatip.tipping.quadrature import QuadratureModel
+from pymetatip.models.arm import nuts
+from pymetatip.models.arm.nuts import NutsModel
+from pymetatip.models.arm.quadrature.model import QuadratureModel
+from pymetatip.sweep import anchors as sweep
+from pymetatip.sweep.posterior import mc_error, probabilities
 from validation.networks import network
 
 JAGS = json.loads(Path(__file__).with_name("network_jags.json").read_text())

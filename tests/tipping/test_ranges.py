@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from scipy.special import ndtri
 
-from pymetatip.tipping.lattice import Lattices
-from pymetatip.tipping.posterior import copies, mc_error, summarise
-from pymetatip.tipping.proposal import Mixture, Proposal
-from pymetatip.tipping.ranges import stretches
+from pymetatip.models.arm.quadrature.lattice import Lattices
+from pymetatip.models.arm.quadrature.proposal import Mixture, Proposal
+from pymetatip.sweep.posterior import copies, mc_error, summarise
+from pymetatip.sweep.ranges import stretches
 
 
 def test_each_stretch_is_found_with_its_error():

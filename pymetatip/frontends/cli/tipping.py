@@ -1,0 +1,86 @@
+"""``pymetatip tipping``."""
+
+import argparse
+import re
+from typing import Any
+
+from ...errors import InputError
+from . import options
+
+_PLAIN = (
+    *("model", "link", "sd", "rho", "tau", "level", "marginal", "method", "seed"),
+    *("thresholds", "control_risk", "reference", "measure"),
+)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument("file", nargs="?", help="a CSV, Excel, RevMan or .rds file")
+    source.add_argument("--example", help="mers or masks")
+    add_analysis_options(parser)
+    parser.add_argument(
+        "--sensitivity",
+        nargs="*",
+        metavar="CHECK",
+        help="give the sensitivity analysis instead: all of it, or some of priors, sd, link, "
+        "single_arm, double_zero, leave_one_out",
+    )
+    options.add_output(parser)
+
+
+def add_analysis_options(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `tipping_point`, to be read with `analysis_options`."""
+    group = parser.add_argument_group("analysis")
+    group.add_argument("--model", help="arm (default; sweeps rho) or contrast (sweeps tau)")
+    group.add_argument("--link", help="logit (default), probit or cloglog")
+    group.add_argument("--sd", help="auto (default; by DIC), equal or unequal")
+    options.add_range(group, "--rho", "the range of rho to search (default -0.99 0.99)")
+    options.add_range(group, "--tau", "the range of tau to search")
+    group.add_argument(
+        "--priors",
+        nargs="+",
+        metavar="NAME=PRIOR",
+        help='paper, or any of "mean=Normal(0,2.5)" "sd=HalfNormal(1)" "rho=Beta(2,2)"',
+    )
+    group.add_argument("--marginal", help="exact (default) marginal risks, or the paper's")
+    group.add_argument("--method", help="quadrature (default for two treatments) or nuts")
+    group.add_argument("--seed", type=int, help="default 1")
+    options.add_criteria(group, "RR=0.8")
+    group.add_argument("--control-risk", type=float, metavar="RISK", help="for absolute effects")
+    group.add_argument("--reference", help="the control treatment of a long table")
+    group.add_argument("--measure", help="for the contrast model: OR, RR, RD, or what yi holds")
+    options.add_columns(parser)
+
+
+def analysis_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The arguments of `tipping_point` that were typed."""
+    composite = {
+        "priors": _priors(arguments.priors),
+        "null": options.null(arguments.null),
+        "columns": options.pairs("--columns", arguments.columns),
+    }
+    return options.given(arguments, *_PLAIN) | {k: v for k, v in composite.items() if v is not None}
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from ...data.example import example
+    from ...tipping.analysis import tipping_point
+
+    source = arguments.file if arguments.example is None else example(arguments.example)
+    result = tipping_point(source, **analysis_options(arguments))
+    checks = arguments.sensitivity
+    options.write_output(
+        result if checks is None else result.sensitivity(checks or None), arguments
+    )
+
+
+def _priors(words: list[str] | None) -> dict[str, str] | str | None:
+    if words is None or words == ["paper"]:
+        return None if words is None else "paper"
+    # Commas part the priors, and also a prior's own numbers.
+    items = [item for word in words for item in re.split(r"(?<=\))\s*,", word)]
+    if not all("=" in item for item in items):
+        raise InputError(
+            f'--priors takes paper, or such as "sd=HalfNormal(1)"; got {" ".join(words)}.'
+        )
+    return {name.strip(): prior for name, _, prior in (item.partition("=") for item in items)}

@@ -1,0 +1,1 @@
+"""The models that can be swept, and their priors."""

@@ -1,0 +1,1 @@
+"""Its fast method: quadrature in Stan, and importance sampling at anchors."""

@@ -1,0 +1,122 @@
+"""Importance sampling at one anchor: first adapt a proposal, then extend a lattice."""
+
+from collections.abc import Generator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..model import ArmProblem
+from .lattice import Lattices
+from .likelihood import BLOCK, Evaluation, Points, random_offsets
+from .proposal import Mixture, efficiency
+from .survey import Patch, Survey, survey_grid
+
+REPLICATES = 8
+_EFFICIENCY, _LEAST_EFFICIENCY = 0.45, 0.3  # a perfect proposal has 0.7, as it oversamples tails
+_UNUSUAL_EFFORT = 5
+"""Needing this much means that the first, small pilot missed a tail, however efficient it looks."""
+
+Steps = Generator[tuple[Points, frozenset[str]], Evaluation, None]
+"""Work that pauses for Stan, so that many anchors can share each run of the program."""
+
+
+@dataclass(frozen=True)
+class Draws:
+    """Weighted points. The last two axes are replicate and point."""
+
+    log_weight: np.ndarray
+    x: np.ndarray
+    """The SDs, on the problem's `sd_scale`, then the two standardised means."""
+    measures: np.ndarray
+    by_study: np.ndarray
+    moments: np.ndarray
+    """(study, 7, replicate, block)."""
+
+
+class AnchorSampler:
+    """The growing sample at one value of rho."""
+
+    def __init__(self, problem: ArmProblem, sds: int, position: float) -> None:
+        self._problem, self._sds = problem, sds
+        self._rho = float(problem.rho.from_line(position))
+        self._rng = problem.random_stream(sds, position)
+        self._survey: Survey
+        self._proposal: Mixture
+        self._lattices: Lattices
+        self._wants: frozenset[str] = frozenset()
+        self._effort = -1
+        self.draws: Draws
+
+    def has(self, effort: int, wants: frozenset[str]) -> bool:
+        """Whether `extend` would have nothing to do."""
+        return effort <= self._effort and wants == self._wants
+
+    def extend(self, effort: int, wants: frozenset[str]) -> Steps:
+        """Bring each replicate to `BLOCK` * 2^`effort` points that have what is wanted."""
+        if self._effort < 0:
+            yield from self._make_survey()
+            yield from self._draw(0, wants - {"measures", "studies"}, afresh=True)
+            yield from self._improve(tries=12)
+        if not self.has(effort, wants):
+            # What has been drawn so far serves as a pilot, if it is poor or lacks what is wanted.
+            afresh = wants != self._wants or efficiency(self.draws.log_weight) < _EFFICIENCY
+            afresh |= effort >= _UNUSUAL_EFFORT
+            if afresh:
+                self._proposal = self._survey.refitted(self.draws.x, self.draws.log_weight)
+            yield from self._draw(effort, wants, afresh)
+            yield from self._improve(tries=2)
+
+    def _make_survey(self) -> Steps:
+        def request(grid: np.ndarray) -> tuple[Points, frozenset[str]]:
+            return self._points(grid, np.zeros(grid.shape[1])), frozenset({"survey"})
+
+        found = yield request(survey_grid(self._sds))
+        self._survey = Survey.of(found, self._sds, self._problem)
+        patches = self._survey.patches()
+        # Many studies make the posterior narrow, and a second survey is cheaper than more pilots.
+        for index in [*range(len(patches))] * 3 * (len(self._problem.n) > 100):
+            if closer := patches[index].closer():
+                grid, step = closer
+                found = yield request(grid)
+                patches[index] = Patch(grid, step, found.log_weight, found.survey)
+        self._proposal = self._survey.first_proposal(patches, self._rng)
+
+    def _improve(self, tries: int) -> Steps:
+        """Refit the proposal and draw again, until the sample is sound."""
+        for _ in range(tries):
+            if efficiency(self.draws.log_weight) > _LEAST_EFFICIENCY:
+                break
+            self._proposal = self._survey.refitted(self.draws.x, self.draws.log_weight)
+            yield from self._draw(self._effort, self._wants, afresh=True)
+
+    def _draw(self, effort: int, wants: frozenset[str], afresh: bool) -> Steps:
+        if afresh:
+            self._lattices = Lattices.random(self._sds + 2, REPLICATES, self._rng)
+        done = 0 if afresh else BLOCK << self._effort
+        uniform = self._lattices.points(done, BLOCK << effort)
+        x, log_density = self._proposal.draw(uniform.reshape(len(uniform), -1))
+        found = yield self._points(x, log_density), wants
+
+        parts = {
+            "log_weight": found.log_weight,
+            "x": x,
+            "measures": found.measures,
+            "by_study": found.by_study,
+            "moments": found.moments,
+        }
+        for name, values in parts.items():
+            new = values.reshape(*values.shape[:-1], REPLICATES, values.shape[-1] // REPLICATES)
+            parts[name] = new if afresh else np.concatenate([getattr(self.draws, name), new], -1)
+        self.draws, self._effort, self._wants = Draws(**parts), effort, wants
+
+    def _points(self, x: np.ndarray, log_density: np.ndarray) -> Points:
+        sd, means = x[: self._sds], x[self._sds :]
+        scale = self._problem.sd_scale
+        return Points(
+            self._rho,
+            scale.natural(sd),
+            means,
+            # The proposal is on the SDs' probit scale, and the prior is on their own.
+            log_density + (0.5 * sd**2 - np.log(np.ptp(scale.limits))).sum(axis=0),
+            random_offsets(x.shape[1], self._rng),
+        )

@@ -1,0 +1,155 @@
+"""The fast method for two treatments: quadrature in Stan, and importance sampling at anchors."""
+
+import dataclasses
+from collections import defaultdict
+
+import numpy as np
+
+from ....engine import runner
+from ....sweep import marginal
+from ....sweep.anchors import Efforts
+from ....sweep.posterior import Posterior, copies, mc_error, probabilities, summarise
+from ..model import ArmModel, ArmProblem, Fit
+from .importance import REPLICATES, AnchorSampler, Draws, Steps
+from .likelihood import BLOCK, Likelihood
+from .proposal import efficiency
+
+_LAST_FIT_STAGE = 4  # the probit link's penalty has tails so heavy that more gains little
+_POINTS_A_RUN = 2**16
+
+
+class QuadratureModel(ArmModel):
+    """The arm-based model, by importance sampling of its three or four parameters."""
+
+    tolerance = 0.42
+    most_effort = 7
+
+    def __init__(self, problem: ArmProblem, equal_sds: bool, by_study: bool = False) -> None:
+        """With `by_study`, each study's likelihood is kept at every point."""
+        super().__init__(problem, equal_sds)
+        self._likelihood = Likelihood(problem, self.sds)
+        self._wants = frozenset({"measures", "studies"} if by_study else {"measures"})
+        self._samplers: dict[float, AnchorSampler] = {}
+        self._fit_stages: dict[float, int] = {}
+        """At each anchor, 0 for the usual nodes, 1 for fine ones, and then doublings of points."""
+        tail = probabilities(self.level)[0]
+        doublings = np.log2(50 / tail**0.85 / (REPLICATES * BLOCK))
+        self.usual_effort = int(np.clip(np.ceil(doublings), 2, self.most_effort))
+        self.tipping_effort = min(self.usual_effort + 2, self.most_effort)
+
+    def first_efforts(self) -> Efforts:
+        anchors = self.problem.rho.anchors()
+        known = [*self._fit_stages, *anchors]
+        return {a: self.usual_effort * (anchors[0] <= a <= anchors[-1]) for a in known}
+
+    def draws(self, efforts: Efforts) -> dict[float, Draws]:
+        """The weighted points at each anchor."""
+        self._extend(efforts, self._wants)
+        return {position: self._samplers[position].draws for position in efforts}
+
+    def _compute(self, efforts: Efforts) -> dict[float, Posterior]:
+        return {
+            position: weighted_posterior(self.values(draws), draws.log_weight, self.level)
+            for position, draws in self.draws(efforts).items()
+        }
+
+    def values(self, draws: Draws) -> np.ndarray:
+        """Every measure at every point."""
+        found = draws.measures
+        return self.measure_values(found[:2], draws.x[: self.sds], found[2:3], found[3:])
+
+    def fit(self, error: float) -> Fit:
+        # Among hundreds of studies a tenth of a point of DIC is out of reach, and is not needed.
+        error *= max(1, len(self.problem.n) / 40) ** 0.5
+        stages, start = self._fit_stages, self.problem.rho.anchors()
+        if not stages:
+            # Nearly all real data leave rho some mass above 0.99.
+            stages |= dict.fromkeys([*start, start[-1] + marginal.TAIL_STEP], 0)
+        while True:
+            # A mean deviance is noisier than a likelihood, and nodes cure that faster than points.
+            self._extend({a: 0 for a in stages if not stages[a]}, frozenset({"moments"}))
+            fine = {a: stage - 1 for a, stage in stages.items() if stage}
+            self._extend(fine, frozenset({"moments", "fine"}))
+            anchors = sorted(stages)
+            drawn = [self._samplers[anchor].draws for anchor in anchors]
+            evidence = np.array([_log_evidence(draws.log_weight) for draws in drawn])
+            if missing := marginal.missing_anchors(self.parameter, anchors, evidence):
+                stages |= dict.fromkeys(missing, 0)
+                continue
+            weighting = marginal.ParameterPosterior.from_evidence(self.parameter, anchors, evidence)
+            weights = weighting.anchor_weights(anchors)
+            fit = _fit(self.problem.n, np.array([_moments(draws) for draws in drawn]), weights)
+            heavy = np.array(anchors)[weights[0] > weights[0].max() / 5].tolist()
+            more = {a: stages[a] + 1 for a in heavy if stages[a] < _LAST_FIT_STAGE}
+            if mc_error(fit.dic) <= error or not more:
+                return fit
+            stages |= more
+
+    def diagnostics(self, efforts: Efforts) -> dict[str, list[float]]:
+        weights = [draws.log_weight for draws in self.draws(efforts).values()]
+        return {
+            "points": [w.size for w in weights],
+            "effective_points": [round(w.size * efficiency(w)) for w in weights],
+        }
+
+    def _extend(self, efforts: Efforts, wants: frozenset[str]) -> None:
+        for position in efforts.keys() - self._samplers.keys():
+            self._samplers[position] = AnchorSampler(self.problem, self.sds, position)
+        work = [
+            self._samplers[position].extend(effort, wants)
+            for position, effort in sorted(efforts.items(), key=lambda item: item[::-1])
+            if not self._samplers[position].has(effort, wants)
+        ]
+        shares = min(runner.cores(), len(work))
+        runner.in_parallel(self._finish, [work[i::shares] for i in range(shares)])
+
+    def _finish(self, work: list[Steps]) -> None:
+        """Drive the anchors in step; those that want the same output share a run of Stan."""
+        waiting = {steps: next(steps) for steps in work}
+        while waiting:
+            groups = defaultdict(list)
+            for steps, (_, wants) in waiting.items():
+                groups[wants].append(steps)
+            # Surveys and pilots go first, so that the final runs gather.
+            wants = min(groups, key=lambda wants: ("measures" in wants, "survey" not in wants))
+            sizes = np.cumsum([waiting[steps][0].log_proposal.size for steps in groups[wants]])
+            group = groups[wants][: max(1, int((sizes <= _POINTS_A_RUN).sum()))]
+            found = self._likelihood.evaluate([waiting.pop(steps)[0] for steps in group], wants)
+            for steps, evaluation in zip(group, found, strict=True):
+                try:
+                    waiting[steps] = steps.send(evaluation)
+                except StopIteration:
+                    continue
+
+
+def weighted_posterior(
+    values: np.ndarray, log_weight: np.ndarray, level: float, order: np.ndarray | None = None
+) -> Posterior:
+    """The posterior and evidence of draws (measure, replicate, point) with importance weights."""
+    posterior = summarise(values, _weights(log_weight), level, order)
+    return dataclasses.replace(posterior, log_evidence=_log_evidence(log_weight))
+
+
+def _weights(log_weight: np.ndarray) -> np.ndarray:
+    """Relative to the largest, and never zero."""
+    return np.exp(np.maximum(log_weight - log_weight.max(), -600))
+
+
+def _log_evidence(log_weight: np.ndarray) -> np.ndarray:
+    largest = log_weight.max()
+    each = np.exp(log_weight - largest).mean(axis=1)
+    return copies(largest + np.log(each.mean()), each / each.mean())
+
+
+def _moments(draws: Draws) -> np.ndarray:
+    """(copy, study, 7): posterior means at one anchor."""
+    weights = _weights(draws.log_weight).reshape(REPLICATES, -1, BLOCK).sum(axis=-1)
+    sums = np.einsum("rb,smrb->rsm", weights, draws.moments)
+    return copies(sums.sum(axis=0) / weights.sum(), sums / weights.sum(axis=1)[:, None, None])
+
+
+def _fit(n: np.ndarray, moments: np.ndarray, weights: np.ndarray) -> Fit:
+    """Plummer's penalty is the sum over arms of n Cov(risk, logit risk)."""
+    means = np.einsum("ca,acsm->mcs", weights, moments)
+    risk, logit, product = means[1::3], means[2::3], means[3::3]
+    return Fit(-2 * means[0].sum(axis=1), np.einsum("sk,kcs->c", n, product - risk * logit))

@@ -1,0 +1,1 @@
+"""The multivariate normal model of several outcomes."""

@@ -1,0 +1,1 @@
+"""Values to and from R. The only package that imports rpy2."""

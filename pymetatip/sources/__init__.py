@@ -1,0 +1,1 @@
+"""Anything that a user brings, to a checked table."""

@@ -1,0 +1,1 @@
+"""What the objects of metafor, meta, mvmeta and mixmeta mean."""

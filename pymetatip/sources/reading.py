@@ -1,0 +1,109 @@
+"""The table, or the many analyses, in whatever the user passed."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ..data.cells import label
+from ..data.tables import Analysis
+from ..errors import InputError
+from ..results.text import listing
+from ..rlink.objects import is_r_source
+from .files import formats
+from .revman import outcomes as revman_outcomes
+from .revman import parsing as revman
+
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+_WITH_PART = re.compile(r"(.+\.(?:xls[xm]|rm5|zip|csv))#(.+)", re.IGNORECASE)
+
+
+def read_table(source: Any) -> pd.DataFrame:
+    """The table in `source`, with tidy column names and its cells as they were typed.
+
+    ``attrs["notes"]``, where present, says what was assumed or left out.
+    """
+    content = read_source(source)
+    if isinstance(content, pd.DataFrame):
+        return content
+    candidates = [analysis for analysis in content if "events_t" in analysis.table] or content
+    if len(candidates) > 1:
+        raise InputError(
+            f"The review holds several analyses: {listing(map(_title, candidates))}. Choose one "
+            f'by adding its number to the path, as in "FILE#{candidates[0].labels["analysis"]}", '
+            "or analyse them all with `pymetatip review` or run_review."
+        )
+    chosen = candidates[0]
+    if chosen.error:
+        raise InputError(f"Analysis {_title(chosen)}: {chosen.error}")
+    chosen.table.attrs["notes"].insert(0, f"This is the review's analysis {_title(chosen)}.")
+    return chosen.table
+
+
+def read_source(source: Any) -> pd.DataFrame | list[Analysis]:
+    """A table; or the analyses of a review, if `source` is in one of Cochrane's formats.
+
+    A path may end in ``#SHEET`` or ``#NUMBER`` to choose a sheet or an analysis.
+    """
+    part = None
+    if is_r_source(source):
+        from .r_fits.readers import r_table
+
+        content = r_table(source)
+    elif isinstance(source, pd.DataFrame):
+        content = source.rename(columns=label)
+    elif isinstance(source, str | os.PathLike):
+        path = Path(source).expanduser()
+        if not path.exists() and (split := _WITH_PART.fullmatch(str(path))):
+            path, part = Path(split[1]), split[2]
+        data = formats.read_bytes(path)
+        if _is_workbook(data):
+            content, part = formats.excel_table(data, part), None
+        else:
+            content = _parsed(data)
+    else:
+        raise InputError(
+            f"Cannot read data from a {type(source).__name__}. Pass a pandas DataFrame, an R "
+            "object, or the path of a CSV, Excel, RevMan or .rds file."
+        )
+    outcomes = revman.table_outcomes(content) if isinstance(content, pd.DataFrame) else content
+    if outcomes is not None:
+        return _chosen([a for outcome in outcomes for a in revman_outcomes.analyses(outcome)], part)
+    if part is not None:
+        raise InputError(f'The file is a plain table, with no part "{part}". Remove "#{part}".')
+    return content
+
+
+def _is_workbook(data: bytes) -> bool:
+    return data.startswith(b"PK\x03\x04") and "xl/workbook.xml" in formats.open_zip(data).namelist()
+
+
+def _parsed(data: bytes) -> pd.DataFrame | list[revman_outcomes.Outcome]:
+    if data.startswith(_OLD_EXCEL):
+        raise InputError("This is an old .xls or a locked workbook. Save it as .xlsx or CSV.")
+    if data.startswith(b"PK\x03\x04"):
+        return revman.package_outcomes(data)
+    start = data[:200].replace(b"\0", b"")
+    if b"<?xml" in start or b"COCHRANE_REVIEW" in start:
+        return revman.rm5_outcomes(data)
+    return formats.csv_table(data)
+
+
+def _chosen(analyses: list[Analysis], number: str | None) -> list[Analysis]:
+    if not analyses:
+        raise InputError("The review holds no analyses. Add its data in RevMan first.")
+    if number is None:
+        return analyses
+    chosen = [a for a in analyses if f"{a.labels['analysis']}.".startswith(f"{number}.")]
+    if not chosen:
+        raise InputError(
+            f"The review has no analysis {number}. It has: {listing(map(_title, analyses), 30)}."
+        )
+    return chosen
+
+
+def _title(analysis: Analysis) -> str:
+    names = filter(None, (analysis.labels["outcome"], analysis.labels["subgroup"]))
+    return f"{analysis.labels['analysis']} ({': '.join(names)})"

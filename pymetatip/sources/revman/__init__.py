@@ -1,0 +1,1 @@
+"""Cochrane's formats."""

@@ -1,0 +1,1 @@
+"""Anchors, curves and ranges along a parameter. It knows no model."""

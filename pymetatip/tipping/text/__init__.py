@@ -1,0 +1,1 @@
+"""A tipping result in words."""
