@@ -18,7 +18,7 @@ import pandas as pd
 from scipy import special
 
 from pymetatip import prediction
-from pymetatip.engine.runner import in_parallel
+from pymetatip.engine import in_parallel
 from pymetatip.models.multivariate.batch import Problem, fit_all
 from pymetatip.prediction import regression
 from pymetatip.prediction.by_design import design_terms

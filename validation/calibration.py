@@ -12,7 +12,7 @@ from scipy import stats
 from scipy.special import expit, logit, ndtr
 
 import pymetatip as mt
-from pymetatip.engine import runner
+from pymetatip import engine
 from pymetatip.sources.arms import load_arms
 from pymetatip.sweep.anchors import sweep
 from pymetatip.sweep.posterior import SCORES
@@ -54,8 +54,8 @@ def ranks(seed: int, whole_sweep: bool = True) -> dict[str, float]:
 
 def calibration(simulations: int, whole_sweep: bool = True) -> pd.DataFrame:
     """For each quantity, its intervals' coverage and a test that its ranks are uniform."""
-    with runner.one_blas_thread():
-        rows = runner.in_parallel(lambda seed: ranks(seed, whole_sweep), range(simulations))
+    with engine.one_blas_thread():
+        rows = engine.in_parallel(lambda seed: ranks(seed, whole_sweep), range(simulations))
     found = pd.DataFrame(rows)
     return pd.DataFrame(
         {

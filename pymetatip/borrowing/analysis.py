@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .. import checks
+from .. import checks, engine
 from ..data.columns import Columns
 from ..data.outcomes import Outcomes
-from ..engine import toolchain
 from ..errors import InputError
 from ..results.base import installed_versions
 from ..sources.outcome_tables import load_outcomes
@@ -106,7 +105,7 @@ def borrowing_of_strength(
             "priors": fitted.priors,
             "seed": seed,
         },
-        versions=installed_versions("cmdstanpy", cmdstan=toolchain.cmdstan_version()),
+        versions=installed_versions(**engine.versions()),
         notes=[*data.notes, *cautions.notes(data, method, as_it_is)],
     )
 

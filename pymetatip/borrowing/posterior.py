@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 from scipy import optimize, special
 
-from .. import checks
-from ..engine import runner
-from ..errors import EngineError, InputError
+from .. import checks, engine
+from ..errors import InputError
 from ..models.multivariate.batch import Problem
 
-CHAINS, DRAWS = 4, 1000
-_MOST_RHAT, _MOST_DIVERGENT = 1.02, 0.005
+DRAWS = 1000
+_BATCHES = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +49,7 @@ class Posterior:
 
     def bos_mc_error(self) -> np.ndarray:
         """The Monte Carlo error of each mean BoS, by batch means."""
-        batches = self.bos.reshape(10 * CHAINS, -1, self.bos.shape[1]).mean(axis=1)
+        batches = self.bos.reshape(_BATCHES, -1, self.bos.shape[1]).mean(axis=1)
         return batches.std(axis=0, ddof=1) / np.sqrt(len(batches))
 
 
@@ -69,7 +68,7 @@ def chosen_priors(given: Any, names: list[str], problem: Problem) -> dict[str, f
 
 
 def sample_posterior(problem: Problem, tau_scale: np.ndarray, lkj: float, seed: int) -> Posterior:
-    """Sample, and again with shorter steps and longer chains if the first run cannot be trusted."""
+    """Sample psi by NUTS, with the coefficients integrated out."""
     n, k = problem.y.shape
     x = problem.design.x if problem.design else np.ones((n, k))
     data = {
@@ -83,37 +82,19 @@ def sample_posterior(problem: Problem, tau_scale: np.ndarray, lkj: float, seed: 
         "tau_scale": tau_scale,
         "lkj": lkj,
     }
-    for adapt_delta, thin in ((0.9, 1), (0.99, 3)):
-        draws = runner.sample(
-            "borrowing_posterior",
-            data,
-            seed=seed,
-            chains=CHAINS,
-            parallel_chains=runner.cores(),
-            iter_warmup=400 * thin,
-            iter_sampling=DRAWS * thin,
-            thin=thin,
-            adapt_delta=adapt_delta,
-            sig_figs=12,
-        )
-        rhat = max(split_rhat(draws[name]) for name in ("psi", "estimate"))
-        divergent = float(draws["divergent__"].mean())
-        if rhat < _MOST_RHAT and divergent < _MOST_DIVERGENT:
-            names = ("psi", "bos", "estimate", "estimate_variance")
-            psi, bos, means, variances = (np.concatenate(draws[name]) for name in names)
-            return Posterior(psi, bos, means, variances, {"rhat": rhat, "divergent": divergent})
-    raise EngineError(
-        f"The sampler cannot be trusted on these data (R-hat {rhat:.3f}, {divergent:.1%} of draws "
-        'divergent). Narrow the priors, as in priors={"tau": 0.5, "lkj": 2}, or use method="reml".'
+    chains = engine.sample(
+        "borrowing_posterior",
+        data,
+        seed,
+        draws=DRAWS,
+        watch=lambda draws: [draws["psi"], draws["estimate"]],
+        subject="on these data",
+        cure='Narrow the priors, as in priors={"tau": 0.5, "lkj": 2}, or use method="reml".',
+        least_adapt_delta=0.95,
+        digits=12,  # psi is read back by Stan, and may be nearly singular
     )
-
-
-def split_rhat(draws: np.ndarray) -> float:
-    """The worst split R-hat of the ranks of draws shaped (chain, draw, ...)."""
-    halves, length = 2 * draws.shape[0], draws.shape[1] // 2
-    pooled = draws.reshape(halves * length, -1)
-    ranks = np.array([np.searchsorted(np.sort(column), column) for column in pooled.T])
-    ranks = ranks.reshape(-1, halves, length)
-    within = ranks.var(axis=2, ddof=1).mean(axis=1)
-    between = ranks.mean(axis=2).var(axis=1, ddof=1)
-    return float(np.sqrt(1 - 1 / length + between / np.maximum(within, 1e-9)).max())
+    names = ("psi", "bos", "estimate", "estimate_variance")
+    psi, bos, means, variances = (np.concatenate(chains.draws[name]) for name in names)
+    health = chains.health
+    diagnostics = {"rhat": health["rhat"], "divergent": health["divergences"] / health["draws"]}
+    return Posterior(psi, bos, means, variances, diagnostics)

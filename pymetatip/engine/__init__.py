@@ -1,1 +1,16 @@
-"""Finds CmdStan, compiles each program once, runs it and returns arrays."""
+"""Runs Stan programs. No other package knows how they are found, compiled, fed or read."""
+
+from .nuts import Chains, sample
+from .parallel import cores, in_parallel, limit_cores, one_blas_thread
+from .runner import run, versions
+
+__all__ = [
+    "Chains",
+    "cores",
+    "in_parallel",
+    "limit_cores",
+    "one_blas_thread",
+    "run",
+    "sample",
+    "versions",
+]

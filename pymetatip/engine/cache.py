@@ -6,8 +6,8 @@ import json
 import os
 import re
 import shutil
-import subprocess
 import sys
+import tempfile
 from importlib.resources import files
 from pathlib import Path
 
@@ -15,8 +15,7 @@ import filelock
 import platformdirs
 
 from ..errors import EngineError
-from . import toolchain
-from .scratch import scratch_folder
+from . import children, toolchain
 
 CACHE_CURE = (
     "Set PYMETATIP_CACHE to a folder you can write to, or have the folder's owner run "
@@ -105,20 +104,17 @@ def _compile(program: Program, target: Path) -> None:
         "--old-file": "src/cmdstan/main.o",
         "--assume-old": "src/cmdstan/main.d",
     }
-    with scratch_folder(toolchain.build_parent()) as folder:
+    with tempfile.TemporaryDirectory(
+        prefix="pymetatip-", dir=toolchain.build_parent(), ignore_cleanup_errors=True
+    ) as folder:
         stan_file = Path(folder) / f"{name}.stan"
         stan_file.write_text(source, encoding="utf-8")
-        build = subprocess.run(
-            [sys.executable, "-c", _COMPILE, str(stan_file), json.dumps(options)],
-            env=toolchain.build_environment(),
-            capture_output=True,
-            text=True,
-            errors="replace",
-        )
-        if build.returncode:
+        command = [sys.executable, "-c", _COMPILE, str(stan_file), json.dumps(options)]
+        status, said = children.call(command, Path(folder), toolchain.build_environment())
+        if status:
             raise EngineError(
                 f"The Stan program {name} did not compile. `pymetatip doctor` checks the "
-                f"compiler and CmdStan. The build ended:\n{build.stderr[-2000:]}"
+                f"compiler and CmdStan. The build ended:\n{said[-2000:].decode(errors='replace')}"
             )
         # The final name appears in one step, so an interrupted compile leaves nothing to trust.
         partial = target.with_name(target.name + ".partial")

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import EngineError
-from . import cache, runner, toolchain
+from . import cache, parallel, toolchain
 
 _CXX17 = "#include <optional>\nint main() { return std::optional<int>(0).value(); }\n"
 _R_PACKAGES = {
@@ -44,7 +44,7 @@ class Finding:
 
 def compile_all() -> None:
     """Compile every program that the cache lacks, on all cores."""
-    runner.in_parallel(cache.executable, cache.uncompiled())
+    parallel.in_parallel(cache.executable, cache.uncompiled())
 
 
 def examine() -> list[Finding]:

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
+from .. import engine
 from ..data.tables import LOG_MEASURES, Effects
-from ..engine.runner import compute
 from ..sweep.anchors import Efforts, Model
 from ..sweep.criteria import Criteria
 from ..sweep.measures import LINEAR, LOG, Measure, with_nulls
@@ -44,7 +44,7 @@ class ContrastModel(Model):
 
     def posteriors(self, efforts: Efforts) -> dict[float, Posterior]:
         prior = self._mean_prior
-        found = compute(
+        found = engine.run(
             "contrast",
             {
                 "studies": len(self._y),

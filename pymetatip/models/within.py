@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
-from .. import checks
+from .. import checks, engine
 from ..data.outcomes import Outcomes
-from ..engine import runner
 from ..sweep.anchors import Efforts, Model, Original
 from ..sweep.criteria import Criteria
 from ..sweep.measures import LINEAR, Measure
@@ -42,8 +41,8 @@ class WithinStudyModel(Model):
 
     def posteriors(self, efforts: Efforts) -> dict[float, Posterior]:
         values = self.parameter.from_line(np.array(list(efforts)))
-        parts = runner.in_parallel(
-            self._fit, np.array_split(values, min(runner.cores(), len(values)))
+        parts = engine.in_parallel(
+            self._fit, np.array_split(values, min(engine.cores(), len(values)))
         )
         return dict(zip(efforts, (posterior for part in parts for posterior in part), strict=True))
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..engine import runner
+from .. import engine
 from ..sources.planned import PlannedReview
 from .simulation import Simulated
 
@@ -48,7 +48,7 @@ def plan(review: PlannedReview, simulated: Simulated, level: float) -> pd.DataFr
         ratio = as_designed / simulated.precision(changed)
         return 100 * (1 - (1 / ratio if step.action == "extract" else ratio))
 
-    draws = np.array(runner.in_parallel(reduction, steps))
+    draws = np.array(engine.in_parallel(reduction, steps))
     lower, upper = np.quantile(draws, [(1 - level) / 2, (1 + level) / 2], axis=1)
     studies = [*review.studies, _NEW_STUDY]
     table = pd.DataFrame(

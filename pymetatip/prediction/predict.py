@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .. import checks
+from .. import checks, engine
 from ..borrowing.result import rating
 from ..data.columns import Columns
-from ..engine import toolchain
 from ..errors import InputError
 from ..results.base import installed_versions
 from ..sources.planned import lacks_counts, planned_review
@@ -140,6 +139,6 @@ def _result(forecast: Forecast, settings: dict[str, Any]) -> BorrowingPrediction
         outside=outside,
         model=forecast.about,
         settings=forecast.settings | settings,
-        versions=installed_versions("cmdstanpy", cmdstan=toolchain.cmdstan_version()),
+        versions=installed_versions(**engine.versions()),
         notes=forecast.notes,
     )

@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .. import checks
+from .. import checks, engine
 from ..data.columns import Columns
 from ..data.outcome_pairs import RELATIONS
-from ..engine import toolchain
 from ..errors import InputError
 from ..results.base import installed_versions
 from ..sources.corpus import INCLUSION_RULES
@@ -108,7 +107,7 @@ def train_borrowing_model(
         predictions=_predictions(models, unseen[0].data if unseen else data[:0], settings["level"]),
         models={name: model.to_dict() for name, model in models.items()},
         settings=settings,
-        versions=installed_versions("statsmodels", cmdstan=toolchain.cmdstan_version()),
+        versions=installed_versions("statsmodels", **engine.versions()),
         notes=[
             *tables[0].attrs.get("notes", ()),
             *corpus.notes,

@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .. import checks
+from .. import checks, engine
 from ..data.columns import Columns
 from ..data.tables import Analysis
-from ..engine import runner, toolchain
 from ..engine.progress import Progress
 from ..errors import InputError
 from ..files import PathLike
@@ -73,7 +72,7 @@ def run_review(
     """
     options |= {"columns": columns, "reference": reference}
     settings = _settings(options)
-    cores = runner.cores() if cores is None else checks.whole_number("cores", cores, 1, 4096)
+    cores = engine.cores() if cores is None else checks.whole_number("cores", cores, 1, 4096)
     analyses, notes = split_analyses(source, by, columns, settings["model"] == "contrast")
     groups = list(analyses[0].labels)
     if clash := [name for name in groups if name in COLUMNS]:
@@ -81,7 +80,7 @@ def run_review(
             f'The summary has its own column "{clash[0]}". Rename that grouping column.'
         )
     if dask is None:
-        toolchain.cmdstan_path()  # one error, not one an analysis
+        engine.versions()  # without Stan, one error and not one an analysis
     named = {job_name(analysis, settings): analysis for analysis in analyses}
     with nullcontext() if out is None else open_folder(out) as folder:
         reports = bool(reports and folder)
@@ -93,7 +92,7 @@ def run_review(
         result = ReviewResult(
             summary=ranked(pd.DataFrame(table), groups),
             settings=settings | _used_by_all(rows) | place,
-            versions=installed_versions("cmdstanpy", "joblib"),
+            versions=installed_versions("joblib", **engine.versions()),
             notes=notes,
         )
         if folder:

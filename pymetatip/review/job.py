@@ -53,7 +53,7 @@ def job_name(analysis: Analysis, options: dict[str, Any]) -> str:
 
 def run_job(job: Job, cores: int) -> Finished:
     """Analyse on `cores` cores. Whatever goes wrong becomes this analysis's reason."""
-    from ..engine.runner import limit_cores
+    from ..engine import limit_cores
     from ..tipping.analysis import tipping_point
 
     if job.analysis.error:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from .. import checks
 from ..data.tables import Arms
-from ..engine.runner import one_blas_thread
+from ..engine import one_blas_thread
 from ..errors import InputError
 from ..models.arm import notes as arm_notes
 from ..models.arm.model import LINKS, ArmModel, ArmProblem

@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
+from .. import engine
 from ..data.tables import FittedEstimate
-from ..engine.toolchain import cmdstan_version
 from ..results.base import installed_versions
 from ..results.tables import typed_table
 from ..sweep import frames
@@ -52,6 +52,6 @@ def make_result(
         parameter=parameter,
         fit=None if fit is None else dataclasses.asdict(fit),
         settings=settings | dataclasses.asdict(criteria),
-        versions=installed_versions("scipy", "cmdstanpy", cmdstan=cmdstan_version()),
+        versions=installed_versions("scipy", **engine.versions()),
         notes=notes,
     )

@@ -12,8 +12,8 @@ import pandas as pd
 from .. import checks
 from ..data.arm_checks import check_study_count
 from ..data.tables import Arms
+from ..engine import one_blas_thread
 from ..engine.progress import Progress
-from ..engine.runner import one_blas_thread
 from ..errors import EngineError, InputError
 from ..models.arm.quadrature.reweighting import Basis, ReweightedModel
 from ..models.contrast import ContrastModel

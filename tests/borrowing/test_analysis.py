@@ -7,7 +7,6 @@ from matplotlib import pyplot
 from scipy import stats
 
 import pymetatip as mt
-from pymetatip.borrowing.posterior import split_rhat
 from pymetatip.borrowing.result import rating
 from pymetatip.frontends.cli.main import main
 
@@ -105,13 +104,6 @@ def test_the_posterior_matches_importance_sampling_from_the_prior(table):
     assert list(borrowed) == pytest.approx(list(summary["bos"]))
     assert result.settings["priors"] == {"tau_PD": 0.3, "tau_AL": 0.3, "lkj": 1}
     assert "credible" in result.paragraphs()["results"]
-
-
-def test_rhat_notices_a_chain_that_stands_apart():
-    draws = np.random.default_rng(0).normal(size=(4, 1000, 2))
-    assert split_rhat(draws) < 1.005
-    draws[0, :, 1] += 1
-    assert split_rhat(draws) > 1.05
 
 
 def test_the_verdicts_cut_offs():

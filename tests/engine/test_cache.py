@@ -15,8 +15,8 @@ from pymetatip.engine import cache, toolchain
 TINY = "data { real x; } generated quantities { real twice = 2 * x; }"
 USE = """
 import pathlib, sys
-from pymetatip.engine import runner
-print(runner.compute(pathlib.Path(sys.argv[1]), {"x": 21})["twice"])
+from pymetatip import engine
+print(engine.run(pathlib.Path(sys.argv[1]), {"x": 21})["twice"])
 """
 
 

@@ -5,7 +5,8 @@ import threading
 
 import pytest
 
-from pymetatip.engine import cache, health, runner, toolchain
+from pymetatip import engine
+from pymetatip.engine import cache, health, toolchain
 from pymetatip.frontends.cli.main import main
 
 
@@ -57,7 +58,7 @@ def test_compile_builds_what_is_missing_two_at_a_time(tmp_path, monkeypatch, no_
         shutil.copy(built[name], target)
 
     monkeypatch.setattr(cache, "_compile", copy_instead)
-    with runner.limit_cores(2):
+    with engine.limit_cores(2):
         status, text = doctor("--compile")
     assert status == 0 and f"all {len(built)} are compiled" in text
 

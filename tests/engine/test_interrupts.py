@@ -8,8 +8,9 @@ import time
 import psutil
 
 COMPILE = """
-from pymetatip.engine import cache, runner
-runner.in_parallel(cache.executable, cache.program_names()[:2])
+from pymetatip import engine
+from pymetatip.engine import cache
+engine.in_parallel(cache.executable, cache.program_names()[:2])
 """
 
 

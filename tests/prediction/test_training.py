@@ -8,7 +8,7 @@ import pytest
 from matplotlib import pyplot
 
 import pymetatip as mt
-from pymetatip.engine import runner
+from pymetatip import engine
 from pymetatip.frontends.cli.main import main
 from pymetatip.prediction.characteristics import SEVEN, Knowledge, characteristics
 from pymetatip.prediction.training import bootstrap_samples
@@ -123,8 +123,8 @@ def test_a_characteristic_that_does_not_vary_is_left_out():
 
 
 def test_a_corpus_takes_one_stan_call(corpus, monkeypatch):
-    calls, compute = [], runner.compute
-    monkeypatch.setattr(runner, "compute", lambda *a: calls.append(a[0]) or compute(*a))
+    calls, compute = [], engine.run
+    monkeypatch.setattr(engine, "run", lambda *a: calls.append(a[0]) or compute(*a))
     result = mt.train_borrowing_model(
         corpus, relation="subset", method="reml", bootstrap=10, new=corpus
     )

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import pymetatip as mt
-from pymetatip.engine.runner import limit_cores
+from pymetatip.engine import limit_cores
 from pymetatip.models.arm.quadrature.model import QuadratureModel
 from validation.simulation import simulated_trials
 

@@ -4,25 +4,18 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from arviz_stats.base import array_stats
 from scipy.ndimage import gaussian_filter1d
 from scipy.special import expit
 
-from ...engine import runner
-from ...errors import EngineError
+from ... import engine
 from ...sweep.anchors import FREE, Efforts, Original
 from ...sweep.marginal import ParameterPosterior
 from ...sweep.posterior import Posterior, copies, mc_error, summarise
 from ..priors import Beta
 from .model import ArmModel, ArmProblem, Fit
 
-_CHAINS = 4
 _BATCHES = 5  # a chain; each batch is one replicate
 _DRAWS = 2000
-_ADAPT_DELTAS = (0.8, 0.95, 0.99, 0.999)
-_MOST_DIVERGENT = 0.001
-_LARGEST_RHAT = 1.01
-_LEAST_EFFECTIVE = 400
 _KEPT = ("mu", "sd", "rho", "log_odds", "new_study_log_odds", "arm_log_odds", "deviance")
 
 
@@ -107,45 +100,31 @@ class NutsModel(ArmModel):
             for position, effort in sorted(efforts.items(), key=lambda job: -job[1])
             if position not in self._runs or self._runs[position].effort < effort
         ]
-        runs = runner.in_parallel(lambda job: self._healthy_run(*job), jobs)
+        runs = engine.in_parallel(lambda job: self._healthy_run(*job), jobs)
         self._runs |= {position: run for (position, _), run in zip(jobs, runs, strict=True)}
 
     def _healthy_run(self, position: float, effort: int) -> _Run:
-        """Sample with ever smaller steps until the chains pass every check."""
         data = self._stan_data(position)
         seed = int(self.problem.random_stream(self.sds, position).integers(2**31))
         # Steps that were too long here before, or with rho free, will be too long again.
         earlier = [self._runs[p].health["adapt_delta"] for p in (position, FREE) if p in self._runs]
-        least = max(earlier, default=0)
-        for adapt_delta in (delta for delta in _ADAPT_DELTAS if delta >= least):
-            found = runner.sample(
-                "arm_sampler",
-                data,
-                seed=seed,
-                chains=_CHAINS,
-                parallel_chains=min(runner.cores(), _CHAINS),
-                inits=0.5,
-                iter_warmup=250 if adapt_delta == _ADAPT_DELTAS[0] else 750,
-                iter_sampling=_DRAWS << effort,
-                adapt_delta=adapt_delta,
-            )
-            health = _health(found, position == FREE) | {"adapt_delta": adapt_delta}
-            if (
-                health["divergences"] <= _MOST_DIVERGENT * health["draws"]
-                and health["rhat"] <= _LARGEST_RHAT
-                and min(health["ess_bulk"], health["ess_tail"]) >= _LEAST_EFFECTIVE
-            ):
-                shape = (_CHAINS * _BATCHES, (_DRAWS << effort) // _BATCHES)
-                kept = {k: v.reshape(*shape, *v.shape[2:]) for k, v in found.items() if k in _KEPT}
-                return _Run(effort, kept, health)
         rho = "free" if position == FREE else f"at {data['rho_limits'][0]:.4g}"
-        raise EngineError(
-            f"NUTS cannot be trusted with rho {rho}, so no result is given: R-hat "
-            f"{health['rhat']:.3f}, effective sizes {health['ess_bulk']:.0f} and "
-            f"{health['ess_tail']:.0f}, {health['divergences']} divergences in "
-            f"{health['draws']} draws. Try more "
-            'informative priors, sd="equal", or for two treatments method="quadrature".'
+        chains = engine.sample(
+            "arm_sampler",
+            data,
+            seed,
+            draws=_DRAWS << effort,
+            watch=lambda draws: _watched(draws, position == FREE),
+            subject=f"with rho {rho}",
+            cure='Try more informative priors, sd="equal", or for two treatments '
+            'method="quadrature".',
+            least_adapt_delta=max(earlier, default=0),
         )
+        batch = (_DRAWS << effort) // _BATCHES
+        kept = {
+            k: v.reshape(-1, batch, *v.shape[2:]) for k, v in chains.draws.items() if k in _KEPT
+        }
+        return _Run(effort, kept, chains.health)
 
     def _stan_data(self, position: float) -> dict[str, Any]:
         problem, prior = self.problem, self.problem.priors.rho
@@ -166,15 +145,7 @@ class NutsModel(ArmModel):
         }
 
 
-def _health(draws: dict[str, np.ndarray], rho_is_free: bool) -> dict[str, float]:
-    """The worst diagnostics over the means, their contrasts, the SDs and rho."""
-    mu = draws["mu"]
-    watched = [mu, np.diff(mu), draws["sd"], *[draws["rho"][..., None]] * rho_is_free]
-    chains = np.moveaxis(np.concatenate(watched, axis=-1), -1, 0)
-    return {
-        "draws": draws["rho"].size,
-        "rhat": float(np.max(array_stats.rhat(chains))),
-        "ess_bulk": float(np.min(array_stats.ess(chains, method="bulk"))),
-        "ess_tail": float(np.min(array_stats.ess(chains, method="tail", prob=(0.05, 0.95)))),
-        "divergences": int(draws["divergent__"].sum()),
-    }
+def _watched(draws: dict[str, np.ndarray], rho_is_free: bool) -> list[np.ndarray]:
+    """What must converge: the means, their contrasts, the SDs and a free rho."""
+    always = [draws["mu"], np.diff(draws["mu"]), draws["sd"]]
+    return [*always, draws["rho"]] if rho_is_free else always

@@ -6,7 +6,7 @@ from operator import methodcaller
 
 import numpy as np
 
-from ...engine import runner
+from ... import engine
 from ...sweep.posterior import mc_error
 from ...sweep.rules import DIC_THRESHOLD
 from .model import ArmModel, Fit
@@ -30,7 +30,7 @@ def choose(build: Callable[[bool], ArmModel], sd: str) -> Choice:
     names = ["equal", "unequal"] if sd == "auto" else [sd]
     models = {name: build(name == "equal") for name in names}
     for target in (_DIC_ERROR, _DIC_ERROR / 3, _DIC_ERROR / 6):
-        found = runner.in_parallel(methodcaller("fit", target), list(models.values()))
+        found = engine.in_parallel(methodcaller("fit", target), list(models.values()))
         fits = dict(zip(names, found, strict=True))
         if sd != "auto":
             return Choice(models, fits, sd)

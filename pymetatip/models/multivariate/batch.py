@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ... import engine
 from ...data.outcomes import Design, Outcomes
-from ...engine import runner
 from ...errors import EngineError
 
 _BOS, _FIT, _WEIGHTS = range(3)
@@ -87,7 +87,7 @@ def fit_all(problems: Sequence[Problem]) -> list[Fit]:
     """Fit each problem, estimating its between-study covariance unless that is given."""
     details = [_WEIGHTS if problem.weights else _FIT for problem in problems]
     data, lengths = _stan_data(problems, details)
-    found = runner.compute("borrowing", data)
+    found = engine.run("borrowing", data)
     if not found["print"]:
         raise EngineError(_NOT_CONVERGED)
     millionths, billionths = found["print"]
@@ -102,7 +102,7 @@ def common_effect_bos(within: np.ndarray) -> np.ndarray:
     designs = within.reshape(-1, *within.shape[-3:])
     y = np.zeros(designs.shape[1:3])  # the estimates play no part
     data, _ = _stan_data([Problem(y, design) for design in designs], [_BOS] * len(designs))
-    return runner.compute("borrowing", data)["bos"].reshape(*shape, outcomes)
+    return engine.run("borrowing", data)["bos"].reshape(*shape, outcomes)
 
 
 def _stan_data(problems: Sequence[Problem], details: list[int]) -> tuple[dict, dict]:

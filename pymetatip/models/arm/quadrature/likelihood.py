@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ....engine.runner import compute_printed
+from .... import engine
 from ..model import ArmProblem
 
 BLOCK = 128
@@ -94,7 +94,7 @@ class Likelihood:
             "start": start,
             "stride": stride | 1,
         }
-        lines = compute_printed("arm_quadrature", data, self._seed)
+        lines = engine.run("arm_quadrature", data, self._seed)["print"]
         names = [name for name in _OUTPUTS if name in wants | {"weights"}]
         edges = np.cumsum([0, *counts]) * len(names)
         return [

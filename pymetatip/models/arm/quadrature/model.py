@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from ....engine import runner
+from .... import engine
 from ....sweep import marginal
 from ....sweep.anchors import Efforts
 from ....sweep.posterior import Posterior, copies, mc_error, probabilities, summarise
@@ -100,8 +100,8 @@ class QuadratureModel(ArmModel):
             for position, effort in sorted(efforts.items(), key=lambda item: item[::-1])
             if not self._samplers[position].has(effort, wants)
         ]
-        shares = min(runner.cores(), len(work))
-        runner.in_parallel(self._finish, [work[i::shares] for i in range(shares)])
+        shares = min(engine.cores(), len(work))
+        engine.in_parallel(self._finish, [work[i::shares] for i in range(shares)])
 
     def _finish(self, work: list[Steps]) -> None:
         """Drive the anchors in step; those that want the same output share a run of Stan."""
