@@ -48,7 +48,8 @@ def execute(
     """One process of `program`. Returns each variable as (draw, ...), and what it printed."""
     # The files are named relative to the folder: on Windows, Stan cannot open every path.
     files = ["data", "file=data.json", "output", "file=draws.csv", f"sig_figs={digits}"]
-    command = [executable(program), *files, "refresh=0", "random", f"seed={seed}", *arguments]
+    settings = [*files, "refresh=0", "random", f"seed={seed}", *arguments]
+    command = [str(executable(program)), *settings]
     with tempfile.TemporaryDirectory(prefix="pymetatip-", ignore_cleanup_errors=True) as scratch:
         folder = Path(scratch)
         (folder / "data.json").write_bytes(_stan_json(data))
