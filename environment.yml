@@ -26,7 +26,7 @@ dependencies:
   - xlrd
   - odfpy
   - defusedxml
-  - charset-normalizer
+  - beautifulsoup4
   - statsmodels
   - distributed
   # R, in both directions

@@ -8,7 +8,7 @@ import pandas as pd
 
 import pymetatip as mt
 from pymetatip.models.arm.nuts import NutsModel
-from pymetatip.sources.arms import load_arms
+from pymetatip.sources.loading import load_arms
 from pymetatip.sweep.anchors import sweep
 from pymetatip.sweep.posterior import mc_error
 from pymetatip.tipping.arm_analysis import ArmSettings

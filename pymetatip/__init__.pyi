@@ -16,7 +16,7 @@ from .results.base import Result as Result
 from .results.loading import load as load
 from .review.analysis import run_review as run_review
 from .review.result import ReviewResult as ReviewResult
-from .sources.arms import read_arms as read_arms
+from .sources.loading import read_arms as read_arms
 from .tipping.analysis import tipping_point as tipping_point
 from .tipping.result import TippingResult as TippingResult
 from .tipping.sensitivity_result import SensitivityResult as SensitivityResult

@@ -18,6 +18,7 @@ import pandas as pd
 from scipy import special
 
 from pymetatip import prediction
+from pymetatip.data.tables import Source
 from pymetatip.engine import in_parallel
 from pymetatip.models.multivariate.batch import Problem, fit_all
 from pymetatip.prediction import regression
@@ -60,7 +61,9 @@ def load_corpus() -> tuple[pd.DataFrame, list[PlannedReview]]:
         review=np.repeat([pair.review for pair in pairs], 2),
         bos=np.concatenate([fit.bos for fit in fits]),
     )
-    return data, [planned_review(rows) for _, rows in table.groupby(["review", "pair"], sort=False)]
+    return data, [
+        planned_review(Source(rows)) for _, rows in table.groupby(["review", "pair"], sort=False)
+    ]
 
 
 def left_out_in_turn(data: pd.DataFrame, learner: Learner) -> dict[str, float]:

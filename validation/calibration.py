@@ -13,7 +13,7 @@ from scipy.special import expit, logit, ndtr
 
 import pymetatip as mt
 from pymetatip import engine
-from pymetatip.sources.arms import load_arms
+from pymetatip.sources.loading import load_arms
 from pymetatip.sweep.anchors import sweep
 from pymetatip.sweep.posterior import SCORES
 from pymetatip.tipping.arm_analysis import ArmSettings

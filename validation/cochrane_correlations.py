@@ -10,7 +10,7 @@ import pandas as pd
 from pymetatip.data.observed import CORRELATIONS, logit_correlation
 from pymetatip.plots.canvas import render
 from pymetatip.plots.studies import draw_correlations
-from pymetatip.sources.arms import load_arms
+from pymetatip.sources.loading import load_arms
 
 from .cochrane_corpus import distinct_analyses
 

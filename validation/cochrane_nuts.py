@@ -16,7 +16,7 @@ import pandas as pd
 import pymetatip as mt
 from pymetatip.files import write_text
 from pymetatip.models.arm.nuts import NutsModel
-from pymetatip.sources.arms import load_arms
+from pymetatip.sources.loading import load_arms
 from pymetatip.sweep.anchors import FREE
 from pymetatip.sweep.posterior import mc_error
 from pymetatip.tipping.arm_analysis import settings_of

@@ -7,7 +7,7 @@ import numpy as np
 import pymetatip as mt
 from pymetatip.models.arm.quadrature.model import QuadratureModel
 from pymetatip.models.arm.quadrature.reweighting import Basis, ReweightedModel
-from pymetatip.sources.arms import load_arms
+from pymetatip.sources.loading import load_arms
 from pymetatip.sweep.anchors import sweep
 from pymetatip.sweep.posterior import bands
 from pymetatip.tipping.arm_analysis import ArmSettings

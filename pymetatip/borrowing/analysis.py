@@ -11,7 +11,7 @@ from ..data.columns import Columns
 from ..data.outcomes import Outcomes
 from ..errors import InputError
 from ..results.base import installed_versions
-from ..sources.outcome_tables import load_outcomes
+from ..sources.loading import load_outcomes
 from . import cautions
 from .fitting import METHODS, OTHER_CAP, Fitted, fit_bayesian, fit_by_likelihood
 from .result import BorrowingResult, rating

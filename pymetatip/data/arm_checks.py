@@ -44,7 +44,7 @@ def checked_arms(
         notes.append(f"Left out, having no patients in any arm: {listing(empty, 50)}.")
     check_study_count(len(reporting))
     _check_design(kept, arms["treatment"].unique())
-    checked = Arms(kept, "", tuple(notes), fit)
+    checked = Arms(kept, notes=tuple(notes), fit=fit)
     return checked if reference is None else with_reference(checked, reference)
 
 

@@ -29,6 +29,15 @@ _ASCII_FORMS = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | str.maketra
 _UNPRINTABLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f-\x9f\u200b\ufeff\ud800-\udfff]")
 
 
+class DecimalCommaText(str):
+    """A cell of a file whose decimal mark is taken to be the comma, as it has semicolons."""
+
+
+def part_of(cell: Any, text: str) -> str:
+    """`text` from within `cell`, to be read with the same decimal mark."""
+    return DecimalCommaText(text) if isinstance(cell, DecimalCommaText) else text
+
+
 def label(cell: Any) -> str:
     """A cell as one line of text; a missing one is empty, and 3.0 is "3"."""
     if isinstance(cell, str):
@@ -78,7 +87,7 @@ def counts(column: pd.Series, studies: Sequence[str]) -> np.ndarray:
         values = column.to_numpy(dtype=float, na_value=np.nan)
     else:
         cells = _tidied(column, studies)
-        mark = _evident_mark(cells) or column.attrs.get("decimal", ".")
+        mark = _evident_mark(cells) or _usual_mark(column)
         unclear = [
             isinstance(c, str) and mark in c and bool(_EITHER_WAY.fullmatch(c)) for c in cells
         ]
@@ -129,12 +138,16 @@ def _evident_mark(cells: list[str | float]) -> str | None:
     return None
 
 
+def _usual_mark(column: pd.Series) -> str:
+    return "," if any(isinstance(cell, DecimalCommaText) for cell in column.tolist()) else "."
+
+
 def _decimal_mark(cells: list[str | float], column: pd.Series, studies: Sequence[str]) -> str:
     if mark := _evident_mark(cells):
         return mark
     if not any("," in str(cell) for cell in cells):
         return "."
-    if column.attrs.get("decimal") != ",":
+    if _usual_mark(column) != ",":
         unclear = [isinstance(c, str) and bool(_EITHER_WAY.fullmatch(c)) for c in cells]
         problem = "could hold a decimal comma or a thousands separator. Use a decimal point."
         refuse(unclear, column, studies, problem)

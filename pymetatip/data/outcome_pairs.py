@@ -7,7 +7,7 @@ import pandas as pd
 
 from ..errors import InputError
 from ..results.text import listing
-from ..sources.effects import two_by_two
+from .effect_sizes import two_by_two
 from .outcomes import Outcomes, correlation_matrices
 
 RELATIONS = ("subset", "exclusive")

@@ -1,11 +1,14 @@
 """The checked tables that analyses start from."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 
 import pandas as pd
 
 TREATED, CONTROL = "treated", "control"
 """The treatments of a wide table, which does not name them."""
+ARM_COLUMNS = {"binary": ("events", "n"), "rate": ("events", "time"), "mean": ("mean", "sd", "n")}
+"""What each kind of outcome records of an arm. ``events`` and ``n`` are integers."""
+COUNT_MEASURES = ("OR", "RR", "RD")
 LOG_MEASURES = ("OR", "RR", "PETO", "IRR", "HR", "ROM", "VR", "CVR", "MPOR", "MPRR", "ROMC")
 """metafor's names for the measures that are analysed as logs and reported as ratios."""
 
@@ -27,16 +30,30 @@ class FittedEstimate:
 
 
 @dataclass(frozen=True, eq=False)
-class Arms:
-    """Arm-level counts that have passed every check."""
+class Source:
+    """A table, with what its reader knows about it. Only `Arms` and `Effects` are checked."""
 
     table: pd.DataFrame
-    """``study, treatment, events, n``: a row for each arm that exists, in the source's order."""
-    reference: str
-    """The control treatment."""
+    reference: str = ""
+    """The control treatment; empty while it is not known."""
+    _: KW_ONLY
     notes: tuple[str, ...] = ()
     """What was assumed, mapped, restored or left out in reading, as sentences."""
+    measure: str = ""
+    """metafor's name for the source's own measure, such as "OR" or "SMD"; empty if it has none."""
     fit: FittedEstimate | None = None
+    covariates: pd.DataFrame | None = None
+    """Those asked for, indexed by study in the table's order: floats, or else categories."""
+
+
+@dataclass(frozen=True, eq=False)
+class Arms(Source):
+    """``study, treatment`` and the `ARM_COLUMNS` of its kind: a row for each arm that exists."""
+
+    @property
+    def kind(self) -> str:
+        """Which of `ARM_COLUMNS` the table has: "binary", "rate" or "mean"."""
+        return next(k for k, names in ARM_COLUMNS.items() if set(names) <= set(self.table))
 
     @property
     def treatments(self) -> list[str]:
@@ -45,22 +62,15 @@ class Arms:
         return [self.reference, *others]
 
     def by_study(self, column: str) -> pd.DataFrame:
-        """``events`` or ``n`` as studies by treatments; an absent arm has 0 of each."""
+        """A column as studies by treatments; an absent arm has 0."""
         wide = self.table.pivot(index="study", columns="treatment", values=column)
         ordered = wide.reindex(index=self.table["study"].unique(), columns=self.treatments)
-        return ordered.fillna(0).astype(int)
+        return ordered.fillna(0).astype(self.table[column].dtype)
 
 
 @dataclass(frozen=True, eq=False)
-class Effects:
-    """One estimate and its variance for each study, that have passed every check."""
-
-    table: pd.DataFrame
-    """``study, yi, vi``, on the scale of analysis."""
-    measure: str
-    """metafor's name for the measure, such as "OR", "MD" or "SMD"; "GEN" if unknown."""
-    notes: tuple[str, ...] = ()
-    fit: FittedEstimate | None = None
+class Effects(Source):
+    """``study, yi, vi`` on the scale of analysis. The measure is "GEN" if it is unknown."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +79,6 @@ class Analysis:
 
     labels: dict[str, str]
     """Its value in each grouping column."""
-    table: pd.DataFrame
+    source: Source
     error: str = ""
     """Why it cannot be analysed, if reading the file has shown that already."""

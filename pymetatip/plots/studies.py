@@ -10,10 +10,10 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from ..data.effect_sizes import two_by_two
 from ..data.observed import cochrane_correlations, logit_correlation, observed_risks
 from ..data.tables import Arms
 from ..results.text import interval
-from ..sources.effects import two_by_two
 from .axes import log_axis
 from .canvas import BLACK, BLUE, DARK_RED, GREY, PALE
 

@@ -9,8 +9,8 @@ import pandas as pd
 
 from .. import checks
 from ..data.outcome_pairs import RELATIONS, related_order
+from ..data.tables import COUNT_MEASURES
 from ..errors import InputError
-from ..sources.effects import COUNT_MEASURES
 from ..sources.planned import PlannedReview
 from . import planning
 from .characteristics import Knowledge, characteristics, known_terms

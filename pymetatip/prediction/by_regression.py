@@ -11,10 +11,11 @@ from .. import checks
 from ..data.arm_checks import MOST_STUDIES
 from ..data.cells import label
 from ..data.columns import Columns
+from ..data.tables import Source
 from ..errors import InputError
 from ..models.multivariate.batch import Problem, fit_all
 from ..results.text import listing
-from ..sources.outcome_tables import load_outcomes
+from ..sources.loading import load_outcomes
 from .characteristics import Knowledge, all_terms, ceiling, known_terms
 from .forecast import ABOUT, Forecast, position
 from .model import bundled_model, users_model
@@ -50,7 +51,7 @@ def predict_from_numbers(
 
 
 def predict_from_table(
-    table: pd.DataFrame,
+    table: Source,
     columns: Columns | None,
     correlation: float | None,
     relation: str | None,

@@ -97,16 +97,16 @@ def predict_borrowing(
         forecast = predict_from_numbers(
             studies, both, within_correlation, largest_correlation, subset, model
         )
-    elif lacks_counts(table := read_table(source), columns) or by_design:
+    elif lacks_counts((read := read_table(source)).table, columns) or by_design:
         other_model = None if isinstance(model, str) and model == "design" else model
         guesses |= {"within_correlation": within_correlation, "model": other_model}
         _refuse_unused("with a table of study sizes", **guesses)
-        review = planned_review(table, columns)
+        review = planned_review(read, columns)
         forecast = predict_by_design(review, rates, relation, subset, measure, level, seed)
     else:
         _refuse_unused("with a table", **guesses)
         forecast = predict_from_table(
-            table, columns, within_correlation, relation, measure, subset, model
+            read, columns, within_correlation, relation, measure, subset, model
         )
     return _result(forecast, {"level": level, "seed": seed})
 

@@ -9,10 +9,10 @@ import pandas as pd
 from .. import checks, engine
 from ..data.columns import Columns
 from ..data.outcome_pairs import RELATIONS
+from ..data.tables import COUNT_MEASURES
 from ..errors import InputError
 from ..results.base import installed_versions
 from ..sources.corpus import INCLUSION_RULES
-from ..sources.effects import COUNT_MEASURES
 from ..sources.reading import read_table
 from . import regression
 from .characteristics import SEVEN
@@ -84,8 +84,8 @@ def train_borrowing_model(
         "level": checks.level(level),
         "seed": checks.whole_number("seed", seed),
     }
-    tables = [read_table(table) for table in (source, new) if table is not None]
-    corpus, *unseen = observe(tables, columns, settings)
+    sources = [read_table(table) for table in (source, new) if table is not None]
+    corpus, *unseen = observe([read.table for read in sources], columns, settings)
     data = corpus.data
     _check_enough(data, corpus.reviews)
     review = pd.factorize(data["review"])[0]
@@ -109,7 +109,7 @@ def train_borrowing_model(
         settings=settings,
         versions=installed_versions("statsmodels", **engine.versions()),
         notes=[
-            *tables[0].attrs.get("notes", ()),
+            *sources[0].notes,
             *corpus.notes,
             *_notes(data, validated["full"].kept),
         ]

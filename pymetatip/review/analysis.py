@@ -124,7 +124,7 @@ def _rows(
     if not waiting:
         return rows
     # Largest first, so that no core is left alone with a long one at the end.
-    waiting.sort(key=lambda name: -len(named[name].table))
+    waiting.sort(key=lambda name: -len(named[name].source.table))
     jobs = (
         Job(name, named[name], options, reports, folder.saved_result(name) if folder else None)
         for name in waiting

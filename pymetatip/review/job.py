@@ -39,12 +39,19 @@ class Finished:
 
 def job_name(analysis: Analysis, options: dict[str, Any]) -> str:
     """A file name that changes with anything that would change the result."""
-    table = analysis.table
+    source, table = analysis.source, analysis.source.table
     cells = [list(map(label, row)) for row in [table.columns, *table.to_numpy(object).tolist()]]
     if table.index.dtype.kind not in "iuf":  # it may label the studies
         cells.append(list(map(label, table.index.tolist())))
     version = importlib.metadata.version("pymetatip")
-    inputs = [analysis.labels, analysis.error, cells, table.attrs, options, version]
+    inputs = [
+        analysis.labels,
+        analysis.error,
+        cells,
+        [source.notes, source.reference, source.measure],
+        options,
+        version,
+    ]
     digest = hashlib.sha256(json.dumps(inputs, sort_keys=True, default=repr).encode())
     plain = unicodedata.normalize("NFKD", " ".join(analysis.labels.values()))
     words = re.findall("[a-z0-9]+", plain.encode("ascii", "ignore").decode().lower())
@@ -61,7 +68,7 @@ def run_job(job: Job, cores: int) -> Finished:
     try:
         with limit_cores(cores):
             result = (
-                load(job.saved) if job.saved else tipping_point(job.analysis.table, **job.options)
+                load(job.saved) if job.saved else tipping_point(job.analysis.source, **job.options)
             )
         report = _report(result, job.analysis) if job.report else None
         return Finished(job.name, summary_row(result), result.to_json(), report)

@@ -7,12 +7,12 @@ import pandas as pd
 
 from ..data.cells import label, one_spelling
 from ..data.columns import Columns, find_column, require_column
-from ..data.tables import Analysis
+from ..data.tables import Analysis, Source
 from ..errors import InputError
 from ..results.text import listing
-from ..sources.arms import arm_columns
-from ..sources.effects import effect_columns
 from ..sources.reading import read_source
+from ..sources.tables.arms import arm_columns
+from ..sources.tables.effects import effect_columns
 
 MOST_ANALYSES = 100_000
 _USUAL_GROUPS = ("review", "comparison", "analysis", "outcome")
@@ -28,18 +28,18 @@ def split_analyses(
             raise InputError("A RevMan file defines its own analyses. Leave out by= and columns=.")
         _check_count(len(content))
         return content, []
-    notes = list(content.attrs.get("notes", ()))
-    names = _grouping_columns(content, by, notes)
-    labels = [one_spelling(content[name], name, notes) for name in names]
-    table = content.drop(columns=names)
-    table.attrs["notes"] = []
+    notes = list(content.notes)
+    names = _grouping_columns(content.table, by, notes)
+    labels = [one_spelling(content.table[name], name, notes) for name in names]
+    table = content.table.drop(columns=names)
     (effect_columns if contrast else arm_columns)(table, columns)  # one error, not one an analysis
     rows: dict[tuple[str, ...], list[int]] = {}
     for row, group in enumerate(zip(*labels, strict=True)):
         rows.setdefault(group, []).append(row)
     _check_count(len(rows))
     return [
-        Analysis(dict(zip(names, g, strict=True)), table.iloc[r]) for g, r in rows.items()
+        Analysis(dict(zip(names, g, strict=True)), Source(table.iloc[r], content.reference))
+        for g, r in rows.items()
     ], notes
 
 

@@ -1,10 +1,9 @@
-"""Several outcomes from a wide table, a long one, or a fitted R object."""
+"""Several outcomes from a wide table, or a long one."""
 
 import dataclasses
 import itertools
 import re
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,40 +14,33 @@ from ..data.columns import Columns, match_columns, study_labels
 from ..data.names import EFFECT_NAMES, WIDE_NAMES
 from ..data.outcome_pairs import RELATIONS, pair_outcomes
 from ..data.outcomes import Outcomes, check_outcome_count, checked_outcomes, correlation_matrices
+from ..data.tables import COUNT_MEASURES, Source
 from ..errors import InputError
 from ..results.text import listing
-from ..rlink.objects import is_r_source
-from .arms import arm_counts
-from .effects import COUNT_MEASURES
-from .reading import read_table
+from .tables.arms import arm_counts
 
 OUTCOME_NAMES = {"outcome": ("endpoint", "outcome name")}
 _LONG_NAMES = OUTCOME_NAMES | WIDE_NAMES | EFFECT_NAMES | {"corr": ("correlation", "ri")}
 _WIDE_COLUMN = re.compile(r"(y|se|var|corr|cov)(?:[_ .](.+))?", re.IGNORECASE)
 
 
-def load_outcomes(
-    source: Any,
+def settled_outcomes(
+    source: Source | Outcomes,
     columns: Columns | None = None,
     within_correlation: float | None = None,
     relation: str | None = None,
     measure: str | None = None,
 ) -> Outcomes:
-    """The checked outcomes of any source. The arguments are `borrowing_of_strength`'s."""
+    """The checked outcomes of a table or a fit. The arguments are `borrowing_of_strength`'s."""
     if relation is not None:
         checks.choice("relation", relation, RELATIONS)
         if within_correlation is not None:
             raise InputError("relation= derives the correlations; leave out within_correlation=.")
-    if is_r_source(source):
-        from .r_fits.multivariate import read_multivariate
-
-        source = read_multivariate(source)
     if isinstance(source, Outcomes):
         data = source
     else:
-        table = read_table(source)
-        data = _table_outcomes(table, columns, relation, measure)
-        data = dataclasses.replace(data, notes=(*table.attrs.get("notes", ()), *data.notes))
+        data = _table_outcomes(source.table, columns, relation, measure)
+        data = dataclasses.replace(data, notes=(*source.notes, *data.notes))
     if data.fit and columns:
         raise InputError("columns= is for tables; a fit names its own outcomes. Leave it out.")
     if data.counts is None and (relation or measure):

@@ -9,6 +9,7 @@ from ..data.arm_checks import check_study_count
 from ..data.cells import counts, is_absent, label, refuse
 from ..data.columns import Columns, match_columns, study_labels
 from ..data.names import WIDE_NAMES
+from ..data.tables import Source
 from ..errors import InputError
 from ..results.text import listing
 from .outcome_tables import OUTCOME_NAMES, grouped, long_layout, on_grid
@@ -73,11 +74,12 @@ def lacks_counts(table: pd.DataFrame, columns: Columns | None) -> bool:
     return any(is_absent(e) and not is_absent(n) for e, n in zip(events, table[size], strict=True))
 
 
-def planned_review(table: pd.DataFrame, columns: Columns | None = None) -> PlannedReview:
+def planned_review(source: Source, columns: Columns | None = None) -> PlannedReview:
     """From ``study, outcome, n_t, n_c``, or from ``study, n_t, n_c, reports_A, reports_B``."""
+    table = source.table
     found = match_columns(table, _NAMES, columns)
     labels = study_labels(table, found.get("study"))
-    notes = list(table.attrs.get("notes", ()))
+    notes = list(source.notes)
     n = _arm_sizes(table, found, labels, notes)
     events = np.full(n.shape, np.nan)
     if flags := _flag_columns(table):

@@ -1,5 +1,6 @@
 """The table, or the many analyses, in whatever the user passed."""
 
+import dataclasses
 import os
 import re
 from pathlib import Path
@@ -8,11 +9,12 @@ from typing import Any
 import pandas as pd
 
 from ..data.cells import label
-from ..data.tables import Analysis
+from ..data.tables import Analysis, Source
 from ..errors import InputError
 from ..results.text import listing
 from ..rlink.objects import is_r_source
 from .files import formats
+from .r_fits.readers import r_table
 from .revman import outcomes as revman_outcomes
 from .revman import parsing as revman
 
@@ -20,15 +22,12 @@ _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _WITH_PART = re.compile(r"(.+\.(?:xls[xm]|rm5|zip|csv))#(.+)", re.IGNORECASE)
 
 
-def read_table(source: Any) -> pd.DataFrame:
-    """The table in `source`, with tidy column names and its cells as they were typed.
-
-    ``attrs["notes"]``, where present, says what was assumed or left out.
-    """
+def read_table(source: Any) -> Source:
+    """The table in `source`, with tidy column names and its cells as they were typed."""
     content = read_source(source)
-    if isinstance(content, pd.DataFrame):
+    if isinstance(content, Source):
         return content
-    candidates = [analysis for analysis in content if "events_t" in analysis.table] or content
+    candidates = [a for a in content if "events_t" in a.source.table] or content
     if len(candidates) > 1:
         raise InputError(
             f"The review holds several analyses: {listing(map(_title, candidates))}. Choose one "
@@ -38,22 +37,23 @@ def read_table(source: Any) -> pd.DataFrame:
     chosen = candidates[0]
     if chosen.error:
         raise InputError(f"Analysis {_title(chosen)}: {chosen.error}")
-    chosen.table.attrs["notes"].insert(0, f"This is the review's analysis {_title(chosen)}.")
-    return chosen.table
+    note = f"This is the review's analysis {_title(chosen)}."
+    return dataclasses.replace(chosen.source, notes=(note, *chosen.source.notes))
 
 
-def read_source(source: Any) -> pd.DataFrame | list[Analysis]:
+def read_source(source: Any) -> Source | list[Analysis]:
     """A table; or the analyses of a review, if `source` is in one of Cochrane's formats.
 
     A path may end in ``#SHEET`` or ``#NUMBER`` to choose a sheet or an analysis.
     """
+    if isinstance(source, Source):
+        return source
     part = None
+    content: Source | list[revman_outcomes.Outcome]
     if is_r_source(source):
-        from .r_fits.readers import r_table
-
         content = r_table(source)
     elif isinstance(source, pd.DataFrame):
-        content = source.rename(columns=label)
+        content = _frame_source(source)
     elif isinstance(source, str | os.PathLike):
         path = Path(source).expanduser()
         if not path.exists() and (split := _WITH_PART.fullmatch(str(path))):
@@ -68,19 +68,32 @@ def read_source(source: Any) -> pd.DataFrame | list[Analysis]:
             f"Cannot read data from a {type(source).__name__}. Pass a pandas DataFrame, an R "
             "object, or the path of a CSV, Excel, RevMan or .rds file."
         )
-    outcomes = revman.table_outcomes(content) if isinstance(content, pd.DataFrame) else content
+    outcomes = revman.table_outcomes(content.table) if isinstance(content, Source) else content
     if outcomes is not None:
         return _chosen([a for outcome in outcomes for a in revman_outcomes.analyses(outcome)], part)
     if part is not None:
         raise InputError(f'The file is a plain table, with no part "{part}". Remove "#{part}".')
+    assert isinstance(content, Source)
     return content
+
+
+def _frame_source(frame: pd.DataFrame) -> Source:
+    """A frame that `read_arms` made keeps its control and its notes."""
+    table = frame.rename(columns=label)
+    table.attrs = {}
+    notes = frame.attrs.get("notes")
+    return Source(
+        table,
+        label(frame.attrs.get("reference")),
+        notes=tuple(map(str, notes)) if isinstance(notes, list | tuple) else (),
+    )
 
 
 def _is_workbook(data: bytes) -> bool:
     return data.startswith(b"PK\x03\x04") and "xl/workbook.xml" in formats.open_zip(data).namelist()
 
 
-def _parsed(data: bytes) -> pd.DataFrame | list[revman_outcomes.Outcome]:
+def _parsed(data: bytes) -> Source | list[revman_outcomes.Outcome]:
     if data.startswith(_OLD_EXCEL):
         raise InputError("This is an old .xls or a locked workbook. Save it as .xlsx or CSV.")
     if data.startswith(b"PK\x03\x04"):

@@ -9,8 +9,7 @@ import numpy as np
 from .. import checks
 from ..errors import InputError
 from ..models.priors import Priors, as_priors
-from ..sources.arms import load_arms
-from ..sources.effects import load_effects
+from ..sources.loading import load_arms, load_effects
 from ..sweep.criteria import Criteria
 from .arm_analysis import ArmSettings, analyse_arms
 from .contrast_analysis import analyse_effects

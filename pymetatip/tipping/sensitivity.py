@@ -11,6 +11,7 @@ import pandas as pd
 
 from .. import checks
 from ..data.arm_checks import check_study_count
+from ..data.effects import checked_effects
 from ..data.tables import Arms
 from ..engine import one_blas_thread
 from ..engine.progress import Progress
@@ -19,7 +20,6 @@ from ..models.arm.quadrature.reweighting import Basis, ReweightedModel
 from ..models.contrast import ContrastModel
 from ..models.priors import Priors
 from ..results.tables import records, typed_table
-from ..sources.effects import checked_effects
 from ..sweep import frames
 from ..sweep.anchors import Model, sweep
 from .arm_analysis import settings_of

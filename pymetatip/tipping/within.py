@@ -8,7 +8,7 @@ import numpy as np
 from .. import checks
 from ..borrowing import cautions
 from ..models.within import WithinStudyModel
-from ..sources.outcome_tables import load_outcomes
+from ..sources.loading import load_outcomes
 from ..sweep import frames
 from ..sweep.anchors import sweep
 from ..sweep.criteria import Criteria

@@ -32,7 +32,7 @@ def test_pandas_to_r_keeps_types_and_missing_values(r):
 
 
 def test_r_to_pandas_keeps_every_kind_of_na(r):
-    table = read_table(r(f"transform({IN_R}, level = factor(level))"))
+    table = read_table(r(f"transform({IN_R}, level = factor(level))")).table
     pd.testing.assert_frame_equal(table.isna(), FRAME.isna())
     assert table["level"].dropna().tolist() == ["10", "2"]
     assert table["label"].dropna().tolist() == ["王 2020", "NA"]
@@ -93,7 +93,7 @@ def test_random_labels_and_numbers_survive_the_round_trip(r, seed):
     labels = ["".join(rng.choice(list("aN A\né王😀"), size)) for size in rng.integers(0, 90, rows)]
     frame = pd.DataFrame({"label": labels, "x": rng.standard_cauchy(rows)})
     frame = frame.mask(rng.random(frame.shape) < 0.2)
-    back = read_table(to_r_list({"frame": frame}).rx2("frame"))
+    back = read_table(to_r_list({"frame": frame}).rx2("frame")).table
     pd.testing.assert_frame_equal(back, frame, check_exact=True, check_dtype=False)
 
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import pymetatip as mt
-from pymetatip.sources.arms import load_arms
+from pymetatip.sources.loading import load_arms
 
 WIDE = pd.DataFrame(
     {

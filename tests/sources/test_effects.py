@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 
 import pymetatip as mt
-from pymetatip.sources.effects import COUNT_MEASURES, load_effects
+from pymetatip.data.tables import COUNT_MEASURES
+from pymetatip.sources.loading import load_effects
 
 ESCALC = """
 d <- read.csv(file("stdin"))

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 import pymetatip as mt
-from pymetatip.sources.effects import load_effects
 from pymetatip.sources.files import formats
+from pymetatip.sources.loading import load_effects
 
 HEADER = "study,events_t,n_t,events_c,n_c\n"
 BODY = "Müller 2003,3,16,4,15\nWang 2020,1,1286,119,4036\nHa 2004,0,61,,\n"

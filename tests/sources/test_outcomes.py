@@ -4,7 +4,7 @@ import pytest
 
 import pymetatip as mt
 from pymetatip.data.outcome_pairs import pair_effects
-from pymetatip.sources.outcome_tables import load_outcomes
+from pymetatip.sources.loading import load_outcomes
 
 
 @pytest.fixture

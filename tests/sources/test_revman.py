@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import pymetatip as mt
-from pymetatip.sources.effects import load_effects
+from pymetatip.sources.loading import load_effects
 from pymetatip.sources.reading import read_source
 
 # Outcome name, whether it is totalled, whether events are swapped, and its subgroups' rows.
@@ -122,7 +122,7 @@ def path(tmp_path):
 def test_subgroups_are_pooled_as_the_review_pools_them(path, write):
     path.write_bytes(write())
     analyses = read_source(path)
-    assert {a.labels["analysis"]: a.table.to_numpy().tolist() for a in analyses} == EXPECTED
+    assert {a.labels["analysis"]: a.source.table.to_numpy().tolist() for a in analyses} == EXPECTED
     assert [a.labels["subgroup"] for a in analyses] == ["", "1 day", "1 week"]
     notes = " ".join(mt.read_arms(f"{path}#1.1").attrs["notes"])
     assert FOOTNOTE in notes

@@ -3,7 +3,7 @@ import pytest
 
 import pymetatip as mt
 from pymetatip.models.priors import as_priors
-from pymetatip.sources.arms import load_arms
+from pymetatip.sources.loading import load_arms
 from pymetatip.tipping.arm_analysis import ArmSettings
 
 

@@ -1,9 +1,9 @@
 """Bytes, CSV and Excel to rows of cells, within the size limits."""
 
 import csv
+import dataclasses
 import gzip
 import io
-import math
 import statistics
 import warnings
 import zipfile
@@ -11,9 +11,10 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
-import pandas as pd
+from bs4 import UnicodeDammit
 
+from ...data.cells import DecimalCommaText
+from ...data.tables import Source
 from ...errors import InputError
 from ...results.text import listing
 from .layout import Rows, holds_numbers, table_of_rows
@@ -23,8 +24,6 @@ MOST_BYTES = 100 * 2**20
 MOST_CELLS = 10_000_000
 
 _SEPARATORS = "\t;|,"
-# A few names among many numbers cannot tell one code page from another, so only one competes.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def read_bytes(path: Path) -> bytes:
@@ -60,34 +59,32 @@ def unzip(archive: zipfile.ZipFile, name: str) -> bytes:
         raise InputError(f"Cannot unzip {name}: {error}. Download the file again.") from error
 
 
-def csv_table(data: bytes) -> pd.DataFrame:
+def csv_table(data: bytes) -> Source:
     """The table in delimited text."""
-    readings = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
-    decoded = min(readings, key=lambda r: "utf_8" not in r.could_be_from_charset, default=None)
-    if decoded is None:
-        raise InputError("The file is not text in a known encoding. Save it as CSV UTF-8 or .xlsx.")
-    lines = io.StringIO(str(decoded), newline=None).readlines()
+    decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+    lines = io.StringIO(decoded.unicode_markup, newline=None).readlines()
     top = [line for line in lines[:200] if line.strip()] or [""]
     separator = max(_SEPARATORS, key=lambda s: statistics.median_high(x.count(s) for x in top))
     _check_cells(len(lines) + data.count(separator.encode()))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    text = DecimalCommaText if separator == ";" else str
     try:
-        table = table_of_rows(list(reader))
+        source = table_of_rows([list(map(text, row)) for row in reader])
     except csv.Error as error:
         raise InputError(
             f"Cannot read the file as CSV by line {reader.line_num}: {error}. "
             "Look for a stray or unclosed quotation mark."
         ) from error
-    table.attrs["decimal"] = "," if separator == ";" else "."
-    if not decoded.encoding.startswith(("utf", "ascii")):
-        table.attrs["notes"].append(
-            f"The file is not UTF-8, and was read as {decoded.encoding}. "
-            "If a label looks wrong, save it as CSV UTF-8."
-        )
-    return table
+    if str(decoded.original_encoding).startswith("utf"):
+        return source
+    note = (
+        f"The file is not UTF-8, and was read as {decoded.original_encoding}. "
+        "If a label looks wrong, save it as CSV UTF-8."
+    )
+    return dataclasses.replace(source, notes=(*source.notes, note))
 
 
-def excel_table(data: bytes, sheet: str | None) -> pd.DataFrame:
+def excel_table(data: bytes, sheet: str | None) -> Source:
     """The table on `sheet`, or on the only visible sheet that has one."""
     _check_size(sum(member.file_size for member in open_zip(data).infolist()))
     sheets = _sheets(data, formulas=False)

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from ...data.cells import is_absent, label
+from ...data.tables import Source
 from ...errors import InputError
 from ...results.text import listing
 
@@ -21,8 +22,8 @@ def holds_numbers(rows: Rows) -> bool:
     return sum(_tally(row)[0] >= 1 and sum(_tally(row)) >= 3 for row in rows[:_ROWS_SEARCHED]) >= 2
 
 
-def table_of_rows(rows: Rows) -> pd.DataFrame:
-    """The rows under the header as a frame; ``attrs["notes"]`` says what else was left out."""
+def table_of_rows(rows: Rows) -> Source:
+    """The rows under the header, with notes on what else was left out."""
     if max(map(len, rows), default=0) > MOST_COLUMNS:
         raise InputError(f"The table is past the limit of {MOST_COLUMNS:,} columns.")
     filled = {line: row for line, row in enumerate(rows, 1) if not all(map(is_absent, row))}
@@ -40,9 +41,7 @@ def table_of_rows(rows: Rows) -> pd.DataFrame:
     if below := ["".join(label(c) for c in row if not is_absent(c)) for row in rows[end:]]:
         notes.append(f"Left out, having no numbers: {listing(below, 50)}.")
     padded = [row[: len(names)] + [None] * (len(names) - len(row)) for row in body.values()]
-    table = pd.DataFrame(padded, columns=names, dtype=object)
-    table.attrs["notes"] = notes
-    return table
+    return Source(pd.DataFrame(padded, columns=names, dtype=object), notes=tuple(notes))
 
 
 def _tally(row: list[Any]) -> tuple[int, int]:

@@ -10,7 +10,7 @@ from ...data.columns import Columns, key, match_columns
 from ...data.names import LONG_NAMES, WIDE_NAMES
 from ...errors import InputError
 from ...results.text import listing
-from ..arms import arm_counts
+from ..tables.arms import arm_counts
 from . import recompute
 from .recompute import Counts
 

@@ -1,4 +1,4 @@
-"""Tables, arms and effects from any R source. The loaders in ``data`` hand over to these."""
+"""Tables, arms and effects from any R source. The loaders hand over to these."""
 
 import contextlib
 import dataclasses
@@ -9,10 +9,11 @@ import pandas as pd
 
 from ...data.arm_checks import with_reference
 from ...data.columns import Columns
-from ...data.tables import CONTROL, Arms, Effects
+from ...data.effects import checked_effects, effects_of_arms
+from ...data.tables import CONTROL, COUNT_MEASURES, Arms, Effects, Source
 from ...errors import InputError
-from ..arms import table_arms
-from ..effects import COUNT_MEASURES, checked_effects, effects_of_arms, load_effects
+from ..tables.arms import table_arms
+from ..tables.effects import table_effects
 from .estimates import pooled_estimate, reversed_estimate
 from .long_arms import Oriented, arm_level_arms, is_to_long, pairwise_arms, to_long_arms
 from .recompute import ONE_ARM_MEASURES, TWO_ARM_MEASURES
@@ -22,7 +23,7 @@ from .wide_arms import wide_arms
 _FROM_COUNTS = ("GEN", *TWO_ARM_MEASURES, *ONE_ARM_MEASURES)
 
 
-def r_table(source: Any) -> pd.DataFrame:
+def r_table(source: Any) -> Source:
     """An R data frame or tibble, or an .rds file that holds one."""
     studies = read_studies(source)
     if studies.rows is not None:
@@ -41,9 +42,9 @@ def r_effects(
     """The object's own ``yi`` and ``vi``, unless other ones are asked for or it has none."""
     studies = read_studies(source)
     if studies.yi is None and not studies.pairwise and not is_to_long(studies.data):
-        return load_effects(_table(studies), columns, measure, reference)
+        return table_effects(_table(studies), columns, measure, reference)
     if set(columns or ()) & {"yi", "vi", "sei"} and studies.rows is None:
-        return load_effects(_table(studies), columns, measure, reference)
+        return table_effects(_table(studies), columns, measure, reference)
     own = measure if studies.measure == "GEN" and measure else studies.measure
     by_arm = studies.pairwise or (_is_arm_level(studies, columns) and _names_arms(studies))
     unchanged = measure in (None, own) and reference is None and set(columns or ()) <= {"study"}
@@ -62,11 +63,9 @@ def r_effects(
     return checked_effects(table, own, notes, pooled_estimate(studies, own))
 
 
-def _table(studies: Studies) -> pd.DataFrame:
+def _table(studies: Studies) -> Source:
     assert studies.data is not None
-    if studies.reference is not None:  # pandas copies any attrs whenever a column is read
-        studies.data.attrs["reference"] = studies.reference
-    return studies.data
+    return Source(studies.data, studies.reference or "")
 
 
 def _facing(studies: Studies, columns: Columns | None, reference: str | None) -> Arms:
@@ -82,10 +81,11 @@ def _arms(studies: Studies, columns: Columns | None) -> Oriented:
     if studies.pairwise:
         return pairwise_arms(studies)
     if studies.yi is None:
-        table = _table(studies)
+        source = _table(studies)
         own_counts = set(columns or ()) - {"study", "treatment"}
-        read = to_long_arms if is_to_long(table) and not own_counts else table_arms
-        return read(table, columns), None
+        if is_to_long(source.table) and not own_counts:
+            return to_long_arms(source.table, columns), None
+        return table_arms(source, columns), None
     if studies.measure not in _FROM_COUNTS:
         raise InputError(
             f"The measure {studies.measure} does not come from counts of events in separate arms, "

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ...data.cells import counts, numbers, refuse
 from ...data.columns import key
-from ...data.tables import Analysis
+from ...data.tables import Analysis, Source
 from ...errors import InputError
 
 BINARY, CONTINUOUS = "dichotomous", "continuous"
@@ -33,7 +33,6 @@ class Outcome:
     """Whether the review totals across subgroups; None if the file does not say."""
     swapped: bool
     rows: list[dict[str, str]] = field(default_factory=list)
-    decimal: str = "."
 
 
 def analyses(outcome: Outcome) -> Iterator[Analysis]:
@@ -61,7 +60,6 @@ def _analysis(outcome: Outcome, number: str, subgroup: str, rows: list[dict[str,
         "subgroup": subgroup,
     }
     cells = pd.DataFrame(rows, dtype=object)
-    cells.attrs["decimal"] = outcome.decimal
     notes = [
         f"The review's footnote on {r['study']}: {r['footnote']}" for r in rows if r["footnote"]
     ]
@@ -72,9 +70,9 @@ def _analysis(outcome: Outcome, number: str, subgroup: str, rows: list[dict[str,
             raise InputError("This outcome has no studies.")
         table = (_binary if outcome.data_type == BINARY else _continuous)(outcome, cells, notes)
     except InputError as error:
-        return Analysis(labels, pd.DataFrame(), str(error))
-    table.attrs["notes"] = notes
-    return Analysis(labels, table)
+        return Analysis(labels, Source(pd.DataFrame()), str(error))
+    measure = "" if outcome.data_type == BINARY else _MEASURES[key(outcome.measure)]
+    return Analysis(labels, Source(table, notes=tuple(notes), measure=measure))
 
 
 def _binary(outcome: Outcome, cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
@@ -134,5 +132,4 @@ def _continuous(outcome: Outcome, cells: pd.DataFrame, notes: list[str]) -> pd.D
         vi = total / n.prod(axis=0) + yi**2 / (2 * (total - 3.94))
     table = pd.DataFrame({"study": studies, "yi": yi, "vi": vi})
     table.loc[np.isnan(yi + vi), ["yi", "vi"]] = np.nan
-    table.attrs["measure"] = measure
     return table

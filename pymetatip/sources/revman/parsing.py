@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, ParseError
 import pandas as pd
 from defusedxml import DefusedXmlException, ElementTree
 
-from ...data.cells import is_absent, label
+from ...data.cells import is_absent, label, part_of
 from ...data.columns import key, require_column
 from ...errors import InputError
 from ..files import formats
@@ -60,7 +60,7 @@ def package_outcomes(data: bytes, inner: bool = False) -> list[Outcome]:
         for ending in (_ROWS, _SETTINGS, "-data.zip")
     )
     if len(rows) == 1:
-        tables = [formats.csv_table(formats.unzip(archive, n)) for n in rows + settings[:1]]
+        tables = [formats.csv_table(formats.unzip(archive, n)).table for n in rows + settings[:1]]
         return _package_outcomes(*tables)
     if len(packages) == 1 and not rows and not inner:
         return package_outcomes(formats.unzip(archive, packages[0]), inner=True)
@@ -121,7 +121,7 @@ def _records(table: pd.DataFrame, *numbering: str) -> Iterator[tuple[list[str], 
     """Each row by its columns' keys, after the numbers that place it in the review."""
     names = [key(name) for name in table.columns]
     for cells in table.itertuples(index=False):
-        record = dict(zip(names, map(label, cells), strict=True))
+        record = dict(zip(names, (part_of(c, label(c)) for c in cells), strict=True))
         place = [re.sub(r"\.0+$", "", record.get(name, "")) for name in numbering]
         if not all(map(str.isdecimal, place)):
             raise InputError(
@@ -148,7 +148,7 @@ def _export_outcomes(table: pd.DataFrame) -> list[Outcome]:
                     "Export the file from RevMan again with that field, and keep its row order."
                 )
             title = headings.get((comparison, "0", "0"), "")
-            outcomes[number] = _export_outcome(number, title, record, table)
+            outcomes[number] = _export_outcome(number, title, record)
         elif not is_heading:
             outcomes[number].rows.append(
                 {
@@ -162,7 +162,7 @@ def _export_outcomes(table: pd.DataFrame) -> list[Outcome]:
     return list(outcomes.values())
 
 
-def _export_outcome(number: str, comparison: str, heading: Record, table: pd.DataFrame) -> Outcome:
+def _export_outcome(number: str, comparison: str, heading: Record) -> Outcome:
     estimate = heading.get("effectestimate")
     return Outcome(
         number=number,
@@ -172,7 +172,6 @@ def _export_outcome(number: str, comparison: str, heading: Record, table: pd.Dat
         measure=heading.get("effectmeasure", ""),
         pooled=None if estimate is None else bool(re.search("[1-9]", estimate)),
         swapped=_is_yes(heading.get("swapeventandnonevent")),
-        decimal=table.attrs.get("decimal", "."),
     )
 
 
@@ -184,11 +183,10 @@ def _package_outcomes(rows: pd.DataFrame, settings: pd.DataFrame | None = None) 
     members: dict[str, list[Record]] = {number: [] for number in options}
     for place, record in _records(rows, *numbering):
         members.setdefault(".".join(place), []).append(record)
-    decimal = rows.attrs.get("decimal", ".")
-    return [_package_outcome(n, options.get(n, {}), found, decimal) for n, found in members.items()]
+    return [_package_outcome(n, options.get(n, {}), found) for n, found in members.items()]
 
 
-def _package_outcome(number: str, options: Record, records: list[Record], decimal: str) -> Outcome:
+def _package_outcome(number: str, options: Record, records: list[Record]) -> Outcome:
     subgroups = list(dict.fromkeys(filter(None, (r.get("subgroup") for r in records))))
     rows = [
         {
@@ -210,7 +208,6 @@ def _package_outcome(number: str, options: Record, records: list[Record], decima
         pooled=_is_yes(options["overallestimates"]) if "overallestimates" in options else None,
         swapped=_is_yes(options.get("swapeventandnonevent")),
         rows=rows,
-        decimal=decimal,
     )
 
 

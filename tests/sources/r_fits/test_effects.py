@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import pymetatip as mt
-from pymetatip.sources.effects import load_effects
+from pymetatip.sources.loading import load_effects
 
 MEANS = "m1i=m1i, sd1i=sd1i, n1i=n1i, m2i=m2i, sd2i=sd2i, n2i=n2i, data=dat.normand1999"
 METACONT = "n1i, m1i, sd1i, n2i, m2i, sd2i, data=dat.normand1999, studlab=source"

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import pymetatip as mt
-from pymetatip.sources.arms import load_arms
+from pymetatip.sources.loading import load_arms
 
 TO_LONG = 'to.long("OR", ai=tpos, bi=tneg, ci=cpos, di=cneg, data={})'
 LABELLED = TO_LONG.format("trials[-7, -1], slab=trials$study[-7]")

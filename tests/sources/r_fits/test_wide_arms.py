@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import pymetatip as mt
-from pymetatip.sources.arms import load_arms
+from pymetatip.sources.loading import load_arms
 
 RAW = pd.DataFrame(
     {

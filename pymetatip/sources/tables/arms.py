@@ -1,16 +1,14 @@
 """Arm-level counts from wide and long tables."""
 
 import re
-import sys
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..data.arm_checks import checked_arms, with_reference
-from ..data.cells import counts, label, one_spelling
-from ..data.columns import (
+from ...data.arm_checks import checked_arms
+from ...data.cells import counts, label, one_spelling, part_of
+from ...data.columns import (
     TOTAL_LABELS,
     Columns,
     find_column,
@@ -20,54 +18,18 @@ from ..data.columns import (
     row_labels,
     study_labels,
 )
-from ..data.names import FRACTION_NAMES, LONG_NAMES, WIDE_NAMES
-from ..data.tables import CONTROL, TREATED, Arms
-from ..errors import InputError
-from ..results.text import listing
-from ..rlink.objects import is_r_source
-from .reading import read_table
+from ...data.names import FRACTION_NAMES, LONG_NAMES, WIDE_NAMES
+from ...data.tables import CONTROL, TREATED, Arms, Source
+from ...errors import InputError
+from ...results.text import listing
 
 _FRACTION = re.compile(r"([\d\s.,'-]+)/([\d\s.,'-]+)(?:\([\d\s.,]+%\))?")
 
 
-def read_arms(
-    source: Any, columns: Columns | None = None, reference: str | None = None
-) -> pd.DataFrame:
-    """Read and check the counts that an analysis of `source` would use.
-
-    Parameters
-    ----------
-    source
-        A DataFrame, an R object, or the path of a CSV, Excel, RevMan or ``.rds`` file.
-    columns
-        The source's name for any of our columns, such as ``{"events_t": "deaths"}``.
-    reference
-        The control treatment of a long table.
-
-    Returns
-    -------
-    pandas.DataFrame
-        ``study, treatment, events, n``, one row an arm. ``attrs["reference"]`` keeps the control
-        for an analysis of this table, and ``attrs["notes"]`` says what was assumed or left out,
-        which is also printed on standard error.
-    """
-    arms = _arms(source, columns, reference)
-    for note in arms.notes:
-        print(note, file=sys.stderr)
-    table = arms.table.copy()
-    table.attrs = {"reference": arms.reference or None, "notes": list(arms.notes)}
-    return table
-
-
-def load_arms(source: Any, columns: Columns | None = None, reference: str | None = None) -> Arms:
-    """The checked arms of any source, with the control settled."""
-    return with_reference(_arms(source, columns, reference))
-
-
-def table_arms(table: pd.DataFrame, columns: Columns | None = None) -> Arms:
+def table_arms(source: Source, columns: Columns | None = None) -> Arms:
     """The checked arms of a wide or long table; the control of a long one may be unsettled."""
-    found = arm_columns(table, columns)
-    return _long_arms(table, found) if "treatment" in found else _wide_arms(table, found)
+    found = arm_columns(source.table, columns)
+    return _long_arms(source, found) if "treatment" in found else _wide_arms(source, found)
 
 
 def arm_columns(table: pd.DataFrame, columns: Columns | None = None) -> dict[str, str]:
@@ -135,18 +97,6 @@ def _as_asked(found: dict[str, str], asked: set[str]) -> dict[str, str]:
     return found
 
 
-def _arms(source: Any, columns: Columns | None, reference: str | None) -> Arms:
-    if isinstance(source, Arms):
-        arms = source
-    elif is_r_source(source):
-        from .r_fits.readers import r_arms
-
-        arms = r_arms(source, columns, reference)
-    else:
-        arms = table_arms(read_table(source), columns)
-    return arms if reference is None else with_reference(arms, reference)
-
-
 def _fractions(column: pd.Series, studies: list[str]) -> tuple[np.ndarray, np.ndarray]:
     """Events, and the n of those cells that are typed as 12/50."""
     cells = column.tolist()
@@ -154,13 +104,16 @@ def _fractions(column: pd.Series, studies: list[str]) -> tuple[np.ndarray, np.nd
     if not any(splits):
         return counts(column, studies), np.full(len(cells), np.nan)
     events, n = column.astype(object), column.astype(object)
-    events[:] = [split[1] if split else cell for cell, split in zip(cells, splits, strict=True)]
-    n[:] = [split and split[2] for split in splits]
+    events[:] = [
+        part_of(cell, split[1]) if split else cell
+        for cell, split in zip(cells, splits, strict=True)
+    ]
+    n[:] = [split and part_of(cell, split[2]) for cell, split in zip(cells, splits, strict=True)]
     return counts(events, studies), counts(n, studies)
 
 
-def _wide_arms(table: pd.DataFrame, found: Columns) -> Arms:
-    notes = list(table.attrs.get("notes", ()))
+def _wide_arms(source: Source, found: Columns) -> Arms:
+    table, notes = source.table, list(source.notes)
     studies = row_labels(table, found.get("study"))
     treated, control = (arm_counts(table, found, suffix, studies) for suffix in ("_t", "_c"))
     cells = np.stack([treated, control], axis=-1)  # events or n, study, arm
@@ -191,11 +144,12 @@ def _is_total(last_label: str, cells: np.ndarray) -> bool:
     return False
 
 
-def _long_arms(table: pd.DataFrame, found: Columns) -> Arms:
+def _long_arms(source: Source, found: Columns) -> Arms:
+    table = source.table
     studies = study_labels(table, found["study"])
     events, n = arm_counts(table, found, "", studies)
     treatments = [label(cell) for cell in table[found["treatment"]].tolist()]
     arms = pd.DataFrame({"study": studies, "treatment": treatments, "events": events, "n": n})
     arms = arms[(arms["study"] + arms["treatment"] != "") | ~np.isnan(events) | ~np.isnan(n)]
-    kept = table.attrs.get("reference")
-    return checked_arms(arms, kept if kept in treatments else None, table.attrs.get("notes", ()))
+    kept = source.reference or None
+    return checked_arms(arms, kept if kept in treatments else None, source.notes)

@@ -1,0 +1,93 @@
+"""The checked table of whatever the user passed: a frame, a file or an R object."""
+
+import sys
+from typing import Any
+
+import pandas as pd
+
+from ..data.arm_checks import with_reference
+from ..data.columns import Columns
+from ..data.effects import effects_of_arms
+from ..data.outcomes import Outcomes
+from ..data.tables import Arms, Effects
+from ..rlink.objects import is_r_source
+from .outcome_tables import settled_outcomes
+from .r_fits.multivariate import read_multivariate
+from .r_fits.readers import r_arms, r_effects
+from .reading import read_table
+from .tables.arms import table_arms
+from .tables.effects import table_effects
+
+
+def read_arms(
+    source: Any, columns: Columns | None = None, reference: str | None = None
+) -> pd.DataFrame:
+    """Read and check the counts that an analysis of `source` would use.
+
+    Parameters
+    ----------
+    source
+        A DataFrame, an R object, or the path of a CSV, Excel, RevMan or ``.rds`` file.
+    columns
+        The source's name for any of our columns, such as ``{"events_t": "deaths"}``.
+    reference
+        The control treatment of a long table.
+
+    Returns
+    -------
+    pandas.DataFrame
+        ``study, treatment, events, n``, one row an arm. ``attrs["reference"]`` keeps the control
+        for an analysis of this table, and ``attrs["notes"]`` says what was assumed or left out,
+        which is also printed on standard error.
+    """
+    arms = _arms(source, columns, reference)
+    for note in arms.notes:
+        print(note, file=sys.stderr)
+    table = arms.table.copy()
+    table.attrs = {"reference": arms.reference or None, "notes": list(arms.notes)}
+    return table
+
+
+def load_arms(source: Any, columns: Columns | None = None, reference: str | None = None) -> Arms:
+    """The checked arms of any source, with the control settled."""
+    return with_reference(_arms(source, columns, reference))
+
+
+def load_effects(
+    source: Any,
+    columns: Columns | None = None,
+    measure: str | None = None,
+    reference: str | None = None,
+) -> Effects:
+    """The checked effects of any source: its ``yi`` with ``vi`` or ``sei``, or else its counts."""
+    if isinstance(source, Effects):
+        return source
+    if isinstance(source, Arms):
+        return effects_of_arms(load_arms(source, reference=reference), measure)
+    if is_r_source(source):
+        return r_effects(source, columns, measure, reference)
+    return table_effects(read_table(source), columns, measure, reference)
+
+
+def load_outcomes(
+    source: Any,
+    columns: Columns | None = None,
+    within_correlation: float | None = None,
+    relation: str | None = None,
+    measure: str | None = None,
+) -> Outcomes:
+    """The checked outcomes of any source. The arguments are `borrowing_of_strength`'s."""
+    if is_r_source(source):
+        source = read_multivariate(source)
+    content = source if isinstance(source, Outcomes) else read_table(source)
+    return settled_outcomes(content, columns, within_correlation, relation, measure)
+
+
+def _arms(source: Any, columns: Columns | None, reference: str | None) -> Arms:
+    if isinstance(source, Arms):
+        arms = source
+    elif is_r_source(source):
+        arms = r_arms(source, columns, reference)
+    else:
+        arms = table_arms(read_table(source), columns)
+    return arms if reference is None else with_reference(arms, reference)
