@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..results.base import Drawing, Result
+from ..results.base import Result
 from ..results.text import columns, figure, interval, listing, paragraph
 
 MODEST, SUBSTANTIAL = 5, 20
@@ -92,12 +92,7 @@ class BorrowingResult(Result):
         ]
         return "\n\n".join(filter(None, parts))
 
-    def drawings(self) -> dict[str, Drawing]:
-        from ..plots import borrowing
-
-        return {"weights": borrowing.draw_weights, "forest": borrowing.draw_forest}
-
-    def paragraphs(self) -> dict[str, str]:
+    def paragraphs(self, digits: int = 3) -> dict[str, str]:
         """Methods and results text for a paper."""
         methods = [
             f"We analysed {self._analysed()}.",

@@ -1,7 +1,6 @@
 """Answers the calls of the R package. R is the host here, so rpy2 is never imported."""
 
 import contextlib
-import dataclasses
 import inspect
 import os
 import sys
@@ -17,6 +16,7 @@ import pymetatip
 from ..errors import EngineError, InputError
 from ..results import saving
 from ..results.base import Result
+from ..results.loading import restored
 from ..rlink import wire
 from ..rlink.objects import HostObject
 from ..rlink.serializing import serialized
@@ -93,7 +93,7 @@ def _call(
 ) -> Any:
     """Call a public function, or a method of the saved result `owner`, in R's working folder."""
     os.chdir(folder)
-    function = getattr(pymetatip if owner is None else _restored(**owner), name, None)
+    function = getattr(pymetatip if owner is None else restored(**owner), name, None)
     if function is None:
         raise InputError(f"{name}() does not apply to this result.")
     signature = inspect.signature(function)
@@ -105,7 +105,7 @@ def _call(
         elif key in objects:
             arguments[argument] = _host_object(extract, key, given[key])
         else:
-            arguments[argument] = _restored(**given[key])
+            arguments[argument] = restored(**given[key])
     try:
         signature.bind(**arguments)
     except TypeError as error:
@@ -126,11 +126,6 @@ def _argument_names(signature: inspect.Signature, keys: list[str]) -> dict[str, 
         known = ", ".join(signature.parameters)
         raise InputError(f"Too many arguments have no name. Name them from among: {known}.")
     return {key: key for key in keys} | dict(zip(numbered, free, strict=False))
-
-
-def _restored(json: str, tables: dict[str, Any]) -> Result:
-    """The result that `_described` sent to R."""
-    return dataclasses.replace(pymetatip.load(json), **tables)
 
 
 def _host_object(extract: Extract, argument: str, sent_ahead: Any) -> HostObject:

@@ -5,15 +5,16 @@ import textwrap
 
 from matplotlib import ticker
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+
+from .canvas import Canvas
 
 
-def panel_grid(figure: Figure, count: int) -> list[Axes]:
+def panel_grid(canvas: Canvas, count: int) -> list[Axes]:
     """Size `figure` for `count` panels, at most a journal page wide, and return them."""
     columns = 2 if count == 4 else min(count, 3)
     rows = math.ceil(count / columns)
-    figure.set_size_inches(min(7.2, 1.6 + 2.4 * columns), 0.7 + 2.15 * rows)
-    return [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
+    canvas.set_size_inches(min(7.2, 1.6 + 2.4 * columns), 0.7 + 2.15 * rows)
+    return canvas.grid(count, columns)
 
 
 def panel_title(axes: Axes, title: str) -> None:

@@ -1,15 +1,21 @@
 """Makes, styles and saves figures without touching matplotlib's global settings."""
 
-from collections.abc import Callable
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
 import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font_names
 
 from .. import checks
+from ..errors import InputError
 from ..files import PathLike, atomic_path
+from ..results.base import Drawing
+from ..results.text import counted
 
 # Far enough apart in lightness to survive greyscale.
 BLACK, GREY, PALE = "#000000", "#8c8c8c", "#e3e3e3"
@@ -37,23 +43,141 @@ STYLE: Any = {
     "text.usetex": False,
     "pdf.fonttype": 42,
     "svg.fonttype": "none",
-    "savefig.dpi": 300,
 }
 
 
-def render(draw: Callable[[Any, Figure], None], result: Any, path: PathLike | None) -> Figure:
-    """Draw `result`: into the file `path`, or else on a pyplot figure, ready to be shown."""
-    if path is None:
-        from matplotlib import pyplot
+class Canvas:
+    """Where a drawing goes: a figure of ours, or the user's own axes, with what they chose.
 
-        # Made outside the style: in Jupyter the first figure changes settings that must last.
-        figure = pyplot.figure(layout="constrained")
-    else:
-        checks.choice("the figure's ending", Path(path).suffix.lower(), (".png", ".svg", ".pdf"))
-        figure = Figure(layout="constrained")
+    Its methods are named as a figure's are. On the user's axes, they leave the figure alone.
+    """
+
+    def __init__(
+        self,
+        figure: Any,
+        *,
+        own_axes: Sequence[Axes] = (),
+        measure: str | None = None,
+        panels: Sequence[str] | None = None,
+    ) -> None:
+        self.figure, self.own_axes = figure, list(own_axes)
+        self.axes: list[Axes] = []
+        self._asked = {"measure": measure, "panels": panels}
+
+    def measure(self, available: Collection[str], default: str) -> str:
+        """The measure to draw."""
+        asked = self._asked.pop("measure")
+        return default if asked is None else checks.choice("measure", asked, available)
+
+    def panels(self, available: Collection[str], default: Sequence[str]) -> list[str]:
+        """The panels to draw."""
+        asked = self._asked.pop("panels") or default
+        return [checks.choice("panels", name, available) for name in asked]
+
+    def chose(self, option: str) -> bool:
+        """Whether the user gave ``measure`` or ``panels``, and it is still to be used."""
+        return self._asked.get(option) is not None
+
+    def set_size_inches(self, width: float, height: float) -> None:
+        """The size that suits the drawing."""
+        if not self.own_axes:
+            self.figure.set_size_inches(width, height)
+
+    def grid(self, count: int, columns: int, **sharing: Any) -> list[Axes]:
+        """`count` panels, row by row."""
+        if not self.own_axes:
+            made = self.figure.subplots(-(-count // columns), columns, squeeze=False, **sharing)
+            self.axes = list(made.flat)[:count]
+            for spare in made.flat[count:]:
+                spare.remove()
+        elif len(self.own_axes) == count:
+            self.axes = self.own_axes
+        else:
+            raise InputError(
+                f"This figure has {counted(count, 'panel', 'panels')}, and ax has "
+                f"{len(self.own_axes)}. Give one of your axes for each."
+            )
+        return self.axes
+
+    def subplots(self, rows: int = 1, columns: int = 1, **sharing: Any) -> Any:
+        """One panel, or an array of them."""
+        panels = np.array(self.grid(rows * columns, columns, **sharing))
+        return panels.reshape(rows, columns).squeeze()[()]
+
+    def legend(self, *entries: Any, loc: str, ncols: int = 1, **style: Any) -> None:
+        """A legend outside the panels; or inside the last of the user's."""
+        if self.own_axes:
+            self.axes[-1].legend(*entries, **style | {"fontsize": 7})
+        else:
+            self.figure.legend(*entries, loc=loc, ncols=ncols, **style)
+
+    def suptitle(self, text: str, **style: Any) -> None:
+        """A heading."""
+        if self.own_axes:
+            self.axes[0].set_title(text, **style)
+        else:
+            self.figure.suptitle(text, wrap=True, **style)
+
+    def supxlabel(self, text: str, **style: Any) -> None:
+        """A footnote; on the user's axes, their caption must say it."""
+        if not self.own_axes:
+            self.figure.supxlabel(text, wrap=True, **style)
+
+    def supylabel(self, text: str, **style: Any) -> None:
+        """One label for every vertical axis."""
+        if self.own_axes:
+            self.axes[0].set_ylabel(text, **style)
+        else:
+            self.figure.supylabel(text, **style)
+
+
+def render(
+    draw: Drawing,
+    result: Any,
+    path: PathLike | None,
+    *,
+    measure: str | None = None,
+    panels: str | Sequence[str] | None = None,
+    size: Sequence[float] | None = None,
+    title: str | None = None,
+    ax: Any = None,
+    dpi: float | None = None,
+) -> Figure:
+    """Draw `result` on the axes `ax`, into the file `path`, or else on a pyplot figure."""
+    if path is not None:
+        endings = [f".{ending}" for ending in FigureCanvasBase.get_supported_filetypes()]
+        checks.choice("the figure's ending", Path(path).suffix.lower(), endings)
+    if size is not None and (np.ndim(size) != 1 or len(size) != 2):
+        raise InputError(f"size must be a width and a height, in inches; got {size!r}.")
+    inches = [] if size is None else [checks.number("size, in inches,", x, 0, 200) for x in size]
+    dpi = None if dpi is None else checks.number("dpi", dpi, 9, 2401)
+    own_axes = [] if ax is None else list(np.ravel(ax))
+    if ax is not None and not (own_axes and all(isinstance(axes, Axes) for axes in own_axes)):
+        raise InputError(f"ax must be matplotlib axes, or a list of them; got {ax!r}.")
+    figure = _figure(own_axes, shown=path is None)
+    listed = [panels] if isinstance(panels, str) else None if panels is None else list(panels)
+    canvas = Canvas(figure, own_axes=own_axes, measure=measure, panels=listed)
     with matplotlib.rc_context(STYLE):
-        draw(result, figure)
+        draw(result, canvas)
+        for option in filter(canvas.chose, ("measure", "panels")):
+            raise InputError(f"This figure has no choice of {option}. Leave {option}= out.")
+        if title is not None:
+            canvas.suptitle(title)
+        if inches:
+            figure.set_size_inches(*inches)
         if path is not None:
             with atomic_path(path) as scratch:
-                figure.savefig(scratch)
+                figure.savefig(scratch, dpi=dpi)
     return figure
+
+
+def _figure(own_axes: Sequence[Axes], shown: bool) -> Any:
+    if own_axes:
+        subfigure: Any = own_axes[0].figure
+        return subfigure.figure
+    if not shown:
+        return Figure(layout="constrained")
+    from matplotlib import pyplot
+
+    # Made outside the style: in Jupyter the first figure changes settings that must last.
+    return pyplot.figure(layout="constrained")

@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
-from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 
 from ..results.text import figure as number
 from ..results.text import percent
 from ..tipping.text import wording
 from .axes import panel_grid, panel_title
-from .canvas import BLACK, BLUE, DARK_RED, GREY, PALE
+from .canvas import BLACK, BLUE, DARK_RED, GREY, PALE, Canvas
 
 # Fill and text colours, darker for worse, so that they read in greyscale.
 _VERDICTS = {
@@ -23,12 +22,12 @@ _VERDICTS = {
 }
 
 
-def draw_league(result: Any, figure: Figure) -> None:
+def draw_league(result: Any, canvas: Canvas) -> None:
     """Every comparison of the network, row against column, shaded by how fragile it is."""
     names = wording.treatments(result)
     size = len(names) - 1
-    figure.set_size_inches(max(5, 1.5 + 1.45 * size), 1.7 + 0.85 * size)
-    axes = figure.add_subplot()
+    canvas.set_size_inches(max(5, 1.5 + 1.45 * size), 1.7 + 0.85 * size)
+    axes = canvas.subplots()
     rows = wording.deciding(result)
     measure = rows[0]["measure"]
     for row in (row for row in rows if row["measure"] == measure):
@@ -49,7 +48,7 @@ def draw_league(result: Any, figure: Figure) -> None:
     axes.set_xticks(np.arange(size) + 0.5, labels[:-1])
     axes.set_yticks(np.arange(size) + 0.5, labels[1:])
     axes.tick_params(length=0)
-    figure.suptitle(
+    canvas.suptitle(
         f"{wording.measure_name(measure)}, row against column, with its "
         f"{wording.interval_name(result)}\nand tipping probability. "
         f"Bold: the interval excludes {rows[0]['null']:g}.",
@@ -59,14 +58,14 @@ def draw_league(result: Any, figure: Figure) -> None:
         Patch(facecolor=fill, edgecolor=GREY, label=verdict.replace("_", " "))
         for verdict, (fill, _) in _VERDICTS.items()
     ]
-    figure.legend(handles=handles, loc="outside lower center", ncols=4, fontsize=8)
+    canvas.legend(handles=handles, loc="outside lower center", ncols=4, fontsize=8)
 
 
-def draw_ranks(result: Any, figure: Figure) -> None:
+def draw_ranks(result: Any, canvas: Canvas) -> None:
     """Each treatment's probability of each rank as rho moves; rank 1 is the lowest risk."""
     names, rho = wording.treatments(result), wording.parameter_row(result)
     colours = colormaps["cividis"](np.linspace(0, 1, len(names)))
-    for name, axes in zip(names, panel_grid(figure, len(names)), strict=True):
+    for name, axes in zip(names, panel_grid(canvas, len(names)), strict=True):
         own = result.ranks[result.ranks["treatment"] == name].dropna()
         shares = own.pivot(index="rank", columns="rho", values="probability")
         layers = axes.stackplot(shares.columns, shares, colors=colours, edgecolor=PALE, lw=0.3)
@@ -75,5 +74,5 @@ def draw_ranks(result: Any, figure: Figure) -> None:
         axes.set(xlim=result.settings["rho"], ylim=(0, 1), xlabel="rho")
         panel_title(axes, name)
     labels = ["Rank 1 (lowest risk)", *map(str, range(2, len(names) + 1)), "Median of rho"]
-    figure.supylabel("Probability", size=9)
-    figure.legend([*layers, median], labels, loc="outside lower center", ncols=6, fontsize=8)
+    canvas.supylabel("Probability", size=9)
+    canvas.legend([*layers, median], labels, loc="outside lower center", ncols=6, fontsize=8)

@@ -3,13 +3,13 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from ..borrowing.result import MODEST, SUBSTANTIAL
 from ..prediction.result import BorrowingPrediction, step_name
+from ..results.base import Drawing
 from ..results.text import paragraph
 from .borrowing import short
-from .canvas import BLACK, BLUE, DARK_RED, GREY, PALE
+from .canvas import BLACK, BLUE, DARK_RED, GREY, PALE, Canvas
 
 if TYPE_CHECKING:
     from ..prediction.training_result import BorrowingTraining
@@ -17,10 +17,20 @@ if TYPE_CHECKING:
 _MOST_STEPS = 20
 
 
-def draw_prediction(result: BorrowingPrediction, figure: Figure) -> None:
+def drawings(result: BorrowingPrediction) -> dict[str, Drawing]:
+    """The figures of a prediction, the main one first."""
+    return {"prediction": draw_prediction} | ({} if result.plan.empty else {"plan": draw_plan})
+
+
+def training_drawings(result: "BorrowingTraining") -> dict[str, Drawing]:
+    """The figures of a training, the main one first."""
+    return {"calibration": draw_calibration, "histograms": draw_histograms}
+
+
+def draw_prediction(result: BorrowingPrediction, canvas: Canvas) -> None:
     """Predicted borrowing of strength, with its central half (thick) and interval (thin)."""
-    figure.set_size_inches(6.5, 2.7)
-    axes, summary = figure.subplots(), result.summary
+    canvas.set_size_inches(6.5, 2.7)
+    axes, summary = canvas.subplots(), result.summary
     quartiles = result.distribution[result.distribution["probability"].isin([0.25, 0.75])]
     axes.axvspan(MODEST, SUBSTANTIAL, color=PALE, lw=0)
     axes.hlines([0, 1], summary["lower"], summary["upper"], color=BLUE, lw=1.2)
@@ -32,16 +42,16 @@ def draw_prediction(result: BorrowingPrediction, figure: Figure) -> None:
     level = f"{100 * result.settings['level']:g}%"
     axes.set(xlim=(0, 100), ylim=(1.6, -0.6))
     axes.set_xlabel(f"BoS (%), with 50% and {level} prediction intervals; shaded: modest")
-    figure.legend(loc="outside upper right", ncols=2)
-    figure.supxlabel(paragraph(result.provenance()), fontsize=7)
+    canvas.legend(loc="outside upper right", ncols=2)
+    canvas.supxlabel(paragraph(result.provenance()), fontsize=7)
 
 
-def draw_plan(result: BorrowingPrediction, figure: Figure) -> None:
+def draw_plan(result: BorrowingPrediction, canvas: Canvas) -> None:
     """How far each further piece of data would reduce the variance of each pooled estimate."""
     plan = result.plan.assign(step=[step_name(row) for row in result.plan.itertuples()])
     steps = list(plan["step"].unique()[:_MOST_STEPS])
-    figure.set_size_inches(7, 1.6 + 0.28 * len(steps))
-    axes = figure.subplots()
+    canvas.set_size_inches(7, 1.6 + 0.28 * len(steps))
+    axes = canvas.subplots()
     for name, shift, colour in zip(
         result.summary["outcome"], (-0.17, 0.17), (BLUE, BLACK), strict=True
     ):
@@ -52,14 +62,14 @@ def draw_plan(result: BorrowingPrediction, figure: Figure) -> None:
     axes.set_yticks(range(len(steps)), [short(step, 56) for step in steps])
     axes.set(ylim=(len(steps) - 0.4, -0.6), xlabel="Fall in the pooled estimate's variance (%)")
     axes.axvline(0, color=GREY, lw=0.6, zorder=0)
-    figure.legend(loc="outside upper right", ncols=2)
-    figure.supxlabel(paragraph(result.provenance()), fontsize=7)
+    canvas.legend(loc="outside upper right", ncols=2)
+    canvas.supxlabel(paragraph(result.provenance()), fontsize=7)
 
 
-def draw_calibration(result: "BorrowingTraining", figure: Figure) -> None:
+def draw_calibration(result: "BorrowingTraining", canvas: Canvas) -> None:
     """Observed against predicted borrowing of strength, for the two shrunken models."""
-    figure.set_size_inches(7, 3.9)
-    data, panels = result.data, figure.subplots(1, 2, sharex=True, sharey=True)
+    canvas.set_size_inches(7, 3.9)
+    data, panels = result.data, canvas.subplots(1, 2, sharex=True, sharey=True)
     for axes, row in zip(panels, result.summary.itertuples(), strict=True):
         predicted, new = data[f"predicted_{row.model}"], result.predictions
         axes.axline((0, 0), slope=1, color=GREY, lw=0.8, ls="--")
@@ -74,14 +84,14 @@ def draw_calibration(result: "BorrowingTraining", figure: Figure) -> None:
         )
         axes.set_xlabel("Predicted BoS (%)")
     panels[0].set_ylabel("Observed BoS (%)")
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
+    canvas.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
 
 
-def draw_histograms(result: "BorrowingTraining", figure: Figure) -> None:
+def draw_histograms(result: "BorrowingTraining", canvas: Canvas) -> None:
     """The distribution of borrowing of strength, and of each characteristic, over the corpus."""
-    figure.set_size_inches(9, 4.4)
-    panels = figure.subplots(2, 4)
+    canvas.set_size_inches(9, 4.4)
+    panels = canvas.subplots(2, 4)
     for axes, name in zip(panels.flat, result.descriptives["variable"], strict=True):
         axes.hist(result.data[name].round(9), bins=15, color=BLUE if name == "bos" else GREY)
         axes.set_xlabel("BoS (%)" if name == "bos" else name.replace("_", " ").capitalize())
-    figure.supylabel("Outcomes", fontsize=9)
+    canvas.supylabel("Outcomes", fontsize=9)

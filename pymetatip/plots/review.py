@@ -4,10 +4,9 @@ from typing import Any
 
 import pandas as pd
 from matplotlib import ticker
-from matplotlib.figure import Figure
 
 from ..review.result import verdicts_by_size
-from .canvas import BLACK, BLUE, DARK_RED, PALE, RED
+from .canvas import BLACK, BLUE, DARK_RED, PALE, RED, Canvas
 
 _LOOKS = {
     "fragile": (DARK_RED, ""),
@@ -18,12 +17,12 @@ _LOOKS = {
 }
 
 
-def draw_verdicts(result: Any, figure: Figure) -> None:
+def draw_verdicts(result: Any, canvas: Canvas) -> None:
     """The share of the analyses that get each verdict, by their number of studies."""
     counts = verdicts_by_size(result.summary)
     totals = counts.sum(axis=1)
-    figure.set_size_inches(6.4, 1.5 + 0.35 * len(counts))
-    axes = figure.subplots()
+    canvas.set_size_inches(6.4, 1.5 + 0.35 * len(counts))
+    axes = canvas.subplots()
     names = [f"{size} ({total:,})" for size, total in totals.items()]
     start = pd.Series(0.0, counts.index)
     for verdict in counts:
@@ -37,4 +36,4 @@ def draw_verdicts(result: Any, figure: Figure) -> None:
     axes.xaxis.set_major_formatter(ticker.PercentFormatter(1))
     axes.invert_yaxis()
     if len(counts):
-        figure.legend(loc="outside upper center", ncols=5, columnspacing=1)
+        canvas.legend(loc="outside upper center", ncols=5, columnspacing=1)

@@ -4,17 +4,16 @@ import textwrap
 from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
 from ..data.tables import LOG_MEASURES
 from ..results.tables import where
 from ..tipping.text import wording
 from .axes import log_axis
-from .canvas import BLACK, BLUE, DARK_RED, GREY, PALE
+from .canvas import BLACK, BLUE, DARK_RED, GREY, PALE, Canvas
 
 
-def draw_sensitivity(result: Any, figure: Figure) -> None:
+def draw_sensitivity(result: Any, canvas: Canvas) -> None:
     """The estimate, tipping range and tipping probability under each variation."""
     computed = result.summary[result.summary["error"] == ""]
     # Of a network's comparisons, the one that most variations change.
@@ -22,8 +21,8 @@ def draw_sensitivity(result: Any, figure: Figure) -> None:
     table = max(groups, key=lambda rows: (rows["changed"].sum(), rows["probability"].max()))
     rows = table.to_dict("records")
     flips = wording.matching(result.ranges, rows[0])
-    figure.set_size_inches(7.2, 1.3 + 0.19 * len(rows))
-    estimates, ranges, chances = figure.subplots(1, 3, sharey=True, width_ratios=[3, 3, 2])
+    canvas.set_size_inches(7.2, 1.3 + 0.19 * len(rows))
+    estimates, ranges, chances = canvas.subplots(1, 3, sharey=True, width_ratios=[3, 3, 2])
     for y, row in enumerate(rows):
         colour, marker = (DARK_RED, "D") if row["changed"] else (BLACK, "o")
         estimates.plot([row["lower"], row["upper"]], [y, y], color=colour, linewidth=1)
@@ -34,7 +33,7 @@ def draw_sensitivity(result: Any, figure: Figure) -> None:
     for axes, original in ((estimates, rows[0]["median"]), (chances, rows[0]["probability"])):
         axes.axvline(original, color=BLUE, linestyle=":", linewidth=1)
     for last in np.flatnonzero(table["check"].to_numpy()[1:] != table["check"].to_numpy()[:-1]):
-        for axes in figure.axes:
+        for axes in canvas.axes:
             axes.axhline(last + 0.5, color=PALE, linewidth=0.8)
     estimates.axvline(rows[0]["null"], color=BLACK, linestyle="--", linewidth=0.7)
     if rows[0]["measure"] in (*LOG_MEASURES, "conditional_OR"):
@@ -48,4 +47,4 @@ def draw_sensitivity(result: Any, figure: Figure) -> None:
     chances.set(xlim=(0, max(0.01, 1.1 * table["probability"].max())), xlabel="Tipping probability")
     chances.xaxis.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * share:g}%"))
     key = "Dotted: the original. Diamond and dark red: the conclusion or verdict changes."
-    figure.supxlabel(key, size=8)
+    canvas.supxlabel(key, size=8)

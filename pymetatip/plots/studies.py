@@ -8,27 +8,26 @@ import numpy as np
 import pandas as pd
 from matplotlib import ticker
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from ..data.effect_sizes import two_by_two
 from ..data.observed import cochrane_correlations, logit_correlation, observed_risks
 from ..data.tables import Arms
 from ..results.text import interval
 from .axes import log_axis
-from .canvas import BLACK, BLUE, DARK_RED, GREY, PALE
+from .canvas import BLACK, BLUE, DARK_RED, GREY, PALE, Canvas
 
 _MOST_LABELLED = 150
 _RISK_TICKS = (0.00001, 0.0001, 0.001, 0.01, 0.05, 0.2, 0.5, 0.8, 0.95, 0.99, 0.999, 0.9999)
 
 
-def draw_forest(result: Any, figure: Figure) -> None:
+def draw_forest(result: Any, canvas: Canvas) -> None:
     """Each study's odds ratio, above the pooled marginal odds ratio of the arm-based model."""
     arms, level = _arms(result), result.settings["level"]
     rows = _forest_rows(arms, level)
     pooled = result.original[result.original["measure"] == "OR"]
     labelled = len(rows) <= _MOST_LABELLED
-    figure.set_size_inches(7.5, 1.4 + 0.2 * len(rows) if labelled else 9)
-    left, axes, right = figure.subplots(1, 3, sharey=True, width_ratios=(4.4, 3.2, 2.1))
+    canvas.set_size_inches(7.5, 1.4 + 0.2 * len(rows) if labelled else 9)
+    left, axes, right = canvas.subplots(1, 3, sharey=True, width_ratios=(4.4, 3.2, 2.1))
     y, bottom = np.arange(len(rows)), len(rows) + (0.6 if labelled else 0.02 * len(rows))
     axes.hlines(y, rows["lower"], rows["upper"], color=BLACK, linewidth=0.8)
     sizes = (8 + 50 * rows["precision"] / rows["precision"].max()) * (1 if labelled else 0.1)
@@ -47,16 +46,16 @@ def draw_forest(result: Any, figure: Figure) -> None:
     log_axis(axes, "x")
     axes.spines["left"].set_visible(False)
     if rows["corrected"].any():
-        _footnote(figure, "Open squares: 0.5 added to each cell, for display only.")
+        _footnote(canvas, "Open squares: 0.5 added to each cell, for display only.")
 
 
-def draw_risks(result: Any, figure: Figure) -> None:
+def draw_risks(result: Any, canvas: Canvas) -> None:
     """Each study's treated risk against its control risk, with a dashed line if it has one arm."""
     arms = _arms(result)
     risks, size = observed_risks(arms).to_numpy(), arms.by_study("n").sum(axis=1).to_numpy()
     control, treated = risks.T
-    figure.set_size_inches(4.8, 5.3)
-    axes = figure.subplots()
+    canvas.set_size_inches(4.8, 5.3)
+    axes = canvas.subplots()
     odds = np.array([np.nanmin(risks), np.nanmax(risks)])
     odds = odds / (1 - odds) * [0.6, 1 / 0.6]
     limits = tuple(odds / (1 + odds))
@@ -76,18 +75,18 @@ def draw_risks(result: Any, figure: Figure) -> None:
             minor_locator=ticker.NullLocator(),
             label_text=f"Risk: {_short(name, 50)}",
         )
-    figure.legend(loc="outside upper center", ncols=3)
+    canvas.legend(loc="outside upper center", ncols=3)
     _footnote(
-        figure, "Logit scales. Larger circles: more patients. 0.5 added where a cell is zero."
+        canvas, "Logit scales. Larger circles: more patients. 0.5 added where a cell is zero."
     )
 
 
-def draw_correlations(result: Any, figure: Figure) -> None:
+def draw_correlations(result: Any, canvas: Canvas) -> None:
     """The correlation between the arms' logits in Cochrane meta-analyses, and in these studies."""
     table = cochrane_correlations()
     fewest, x = table["fewest_studies"].tolist(), np.arange(len(table))
-    figure.set_size_inches(6.4, 4.2)
-    axes = figure.subplots()
+    canvas.set_size_inches(6.4, 4.2)
+    axes = canvas.subplots()
     axes.fill_between(x, table["p5"], table["p95"], color=PALE, label="5th to 95th percentile")
     axes.fill_between(x, table["p25"], table["p75"], color=GREY, alpha=0.6, label="25th to 75th")
     axes.plot(x, table["p50"], "o-", color=BLACK, markersize=3, label="Median")
@@ -102,7 +101,7 @@ def draw_correlations(result: Any, figure: Figure) -> None:
     )
     axes.legend(loc="lower right")
     _footnote(
-        figure,
+        canvas,
         f"{table['analyses'].sum():,} distinct Cochrane meta-analyses, from Pairwise70 (M. Arai). "
         "Pearson correlation of observed logits.",
     )
@@ -154,5 +153,5 @@ def _short(text: str, width: int) -> str:
     return text if len(text) <= width else f"{text[: width - 7]}…{text[-6:]}"
 
 
-def _footnote(figure: Figure, text: str) -> None:
-    figure.supxlabel(text, size=7, x=0.01, ha="left")
+def _footnote(canvas: Canvas, text: str) -> None:
+    canvas.supxlabel(text, size=7, x=0.01, ha="left")

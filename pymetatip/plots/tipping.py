@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from matplotlib import ticker
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
@@ -15,7 +14,7 @@ from ..results.base import Drawing
 from ..tipping.text import wording
 from . import network, studies
 from .axes import log_axis, panel_grid, panel_title
-from .canvas import BLACK, BLUE, DARK_RED, GREY, PALE, RED
+from .canvas import BLACK, BLUE, DARK_RED, GREY, PALE, RED, Canvas
 
 _MOST_PANELS = 12
 _TIPPED: Any = {"facecolor": "white", "hatch": "////", "edgecolor": RED, "linewidth": 0}
@@ -40,17 +39,17 @@ def drawings(result: Any) -> dict[str, Drawing]:
     return found or {"verdict": draw_verdict}
 
 
-def draw_verdict(result: Any, figure: Figure) -> None:
+def draw_verdict(result: Any, canvas: Canvas) -> None:
     """Why there is no estimate to draw."""
-    figure.set_size_inches(6, 1.6)
-    figure.text(0.03, 0.5, wording.verdict(result), va="center", wrap=True)
+    canvas.set_size_inches(6, 1.6)
+    canvas.figure.text(0.03, 0.5, wording.verdict(result), va="center", wrap=True)
 
 
-def draw_curves(result: Any, figure: Figure) -> None:
+def draw_curves(result: Any, canvas: Canvas) -> None:
     """Each estimate and its interval as the parameter moves, hatched where the conclusion tips."""
-    rows, weighed = _subjects(result, figure), not result.density.empty
+    rows, weighed = _subjects(result, canvas), not result.density.empty
     borrowing = "bos" in result.curve
-    panels = panel_grid(figure, len(rows) + (weighed or borrowing))
+    panels = panel_grid(canvas, len(rows) + (weighed or borrowing))
     if weighed:
         _density(result, panels.pop(0))
     if borrowing:
@@ -73,14 +72,14 @@ def draw_curves(result: Any, figure: Figure) -> None:
         handles.append(Patch(**_TIPPED, label="The conclusion tips"))
     if weighed and tips["in_interval"].any():
         handles.append(Patch(**_TIPPED_INSIDE, label=f"It tips inside {name}'s interval"))
-    _finish(result, figure, handles)
+    _finish(result, canvas, handles)
 
 
-def draw_change(result: Any, figure: Figure) -> None:
+def draw_change(result: Any, canvas: Canvas) -> None:
     """Each estimate's change from the original as the parameter moves, with the thresholds."""
-    rows = _subjects(result, figure)
+    rows = _subjects(result, canvas)
     lower, median, upper = _plausible(result)
-    for row, axes in zip(rows, panel_grid(figure, len(rows)), strict=True):
+    for row, axes in zip(rows, panel_grid(canvas, len(rows)), strict=True):
         panel_title(axes, wording.subject(row))
         axes.set_xlim(*_limits(result))
         curve = wording.matching(result.curve, row)
@@ -111,17 +110,17 @@ def draw_change(result: Any, figure: Figure) -> None:
     if not np.isnan(median):
         label = "As assumed" if result.density.empty else f"Median of {name}"
         handles.append(Line2D([], [], color=BLUE, linestyle="--", linewidth=1, label=label))
-    figure.supylabel("Change from the original estimate", size=9)
-    _finish(result, figure, handles)
+    canvas.supylabel("Change from the original estimate", size=9)
+    _finish(result, canvas, handles)
 
 
-def _subjects(result: Any, figure: Figure) -> list[Any]:
+def _subjects(result: Any, canvas: Canvas) -> list[Any]:
     """What gets a panel: the paper's five measures, or whatever the verdict is about."""
     if "risk_t" in set(result.original["measure"]):
         return [{"measure": name} for name in ("risk_t", "risk_c", "OR", "RR", "RD")]
     rows = wording.deciding(result)
     if len(rows) >= _MOST_PANELS:
-        figure.suptitle(f"The {_MOST_PANELS - 1} of {len(rows)} that are likeliest to tip")
+        canvas.suptitle(f"The {_MOST_PANELS - 1} of {len(rows)} that are likeliest to tip")
         rows.sort(key=lambda row: (row["verdict"] == "robust", -row["probability"]))
     return rows[: _MOST_PANELS - 1]
 
@@ -203,8 +202,8 @@ def _borrowing(result: Any, rows: list[Any], axes: Axes) -> None:
     axes.set(xlim=_limits(result), ylim=(0, None), title="Borrowing of strength (%)")
 
 
-def _finish(result: Any, figure: Figure, handles: list[Any]) -> None:
-    for axes in figure.axes:
+def _finish(result: Any, canvas: Canvas, handles: list[Any]) -> None:
+    for axes in canvas.axes:
         axes.set_xlabel(result.parameter.replace("_correlation", "-study correlation"))
-    columns = 3 if figure.get_figwidth() > 6.5 else 2
-    figure.legend(handles=handles, loc="outside lower center", ncols=columns, fontsize=8)
+    columns = 3 if canvas.figure.get_figwidth() > 6.5 else 2
+    canvas.legend(handles=handles, loc="outside lower center", ncols=columns, fontsize=8)

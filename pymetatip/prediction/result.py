@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from ..borrowing.result import CUT_OFFS, HATTLE, JACKSON, rating
-from ..results.base import Drawing, Result
+from ..results.base import Result
 from ..results.text import columns, paragraph
 
 _STEPS_SHOWN = 6
@@ -51,12 +51,6 @@ class BorrowingPrediction(Result):
         ]
         return "\n\n".join(filter(None, parts))
 
-    def drawings(self) -> dict[str, Drawing]:
-        from ..plots import prediction
-
-        plan = {} if self.plan.empty else {"plan": prediction.draw_plan}
-        return {"prediction": prediction.draw_prediction, **plan}
-
     def provenance(self) -> str:
         """What the model was trained on and how well it validates."""
         model, validation = self.model, self.model["validation"]
@@ -70,7 +64,7 @@ class BorrowingPrediction(Result):
             text += f", {model['validated_by']}."
         return f"{text} It is not the model of Hattle et al."
 
-    def paragraphs(self) -> dict[str, str]:
+    def paragraphs(self, digits: int = 3) -> dict[str, str]:
         """Methods and results text for a protocol or paper."""
         way = "a regression on the numbers of studies and their within-study correlations"
         if "draws" in self.settings:

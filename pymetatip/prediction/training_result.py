@@ -9,7 +9,7 @@ import pandas as pd
 from .. import checks
 from ..borrowing.result import HATTLE, JACKSON
 from ..files import PathLike, write_text
-from ..results.base import Drawing, Result
+from ..results.base import Result
 from ..results.text import columns, figure, interval, listing, paragraph
 
 _FAIR, _GOOD = 0.25, 0.5
@@ -95,15 +95,7 @@ class BorrowingTraining(Result):
         ]
         return "\n\n".join(filter(None, parts))
 
-    def drawings(self) -> dict[str, Drawing]:
-        from ..plots import prediction
-
-        return {
-            "calibration": prediction.draw_calibration,
-            "histograms": prediction.draw_histograms,
-        }
-
-    def paragraphs(self) -> dict[str, str]:
+    def paragraphs(self, digits: int = 3) -> dict[str, str]:
         """Methods and results text for a paper."""
         settings, selected = self.settings, self.summary.iloc[-1]
         rule = f"A review qualified if {_RULES[settings['inclusion']]}. " * (not self.fits.empty)

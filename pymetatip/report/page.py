@@ -16,7 +16,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from ..files import PathLike, write_text
-from ..plots.canvas import STYLE
+from ..plots.canvas import STYLE, Canvas
 from ..results.base import Drawing, Result
 from ..results.text import figure
 
@@ -80,7 +80,7 @@ def _figure(name: str, draw: Drawing, result: Result) -> dict[str, str]:
     with _DRAWING, matplotlib.rc_context(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         canvas = Figure(layout="constrained")
-        draw(result, canvas)
+        draw(result, Canvas(canvas))
         canvas.savefig(image, format="svg", metadata={"Date": None})
     summary = (inspect.getdoc(getattr(draw, "func", draw)) or name).split("\n\n")[0]
     return {

@@ -1,7 +1,10 @@
 """Reads a saved result back, without Stan or R."""
 
 import pkgutil
+from collections.abc import Mapping
 from pathlib import Path
+
+import pandas as pd
 
 from ..errors import InputError
 from ..files import PathLike
@@ -28,9 +31,19 @@ def load(source: PathLike) -> Result:
             text = Path(source).expanduser().read_text(encoding="utf-8-sig")
         except (OSError, UnicodeError) as error:
             raise InputError(f"Cannot read the saved result {source}: {error}") from error
+    return restored(text, {})
+
+
+def restored(json: str, tables: Mapping[str, pd.DataFrame]) -> Result:
+    """The result in `json`, brought up to today's format. R keeps its `tables` apart."""
     try:
-        kind, fields = saving.from_json(text)
-        return pkgutil.resolve_name(_CLASSES[kind])(**fields)
+        kind, saved_version, fields = saving.from_json(json)
+        result_class = pkgutil.resolve_name(_CLASSES[kind])
+        fields |= tables
+        for version in range(saved_version, saving.FORMAT_VERSION):
+            for step in result_class.migrations.get(version, ()):
+                step(fields)
+        return result_class(**fields)
     except (KeyError, TypeError) as error:
         raise InputError(
             f"This saved result is damaged, or from a later pymetatip ({error!r})."

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _DTYPES = {"number": "float64", "integer": "int64", "logical": "bool", "text": "str"}
 _NULLABLE = {"number": "float64", "integer": "Int64", "logical": "boolean", "text": None}
 _TYPE_OF_KIND = {"f": "number", "i": "integer", "u": "integer", "b": "logical"}
@@ -32,8 +32,8 @@ def to_json(kind: str, fields: dict[str, Any]) -> str:
     return json.dumps(document, allow_nan=False)
 
 
-def from_json(text: str) -> tuple[str, dict[str, Any]]:
-    """The kind and the fields of a saved result."""
+def from_json(text: str) -> tuple[str, int, dict[str, Any]]:
+    """The kind, the format's version and the fields of a saved result."""
     try:
         document = json.loads(text)
     except ValueError as error:
@@ -41,9 +41,9 @@ def from_json(text: str) -> tuple[str, dict[str, Any]]:
     if not isinstance(document, dict) or document.pop("format", None) != "pymetatip":
         raise InputError("This JSON is not a pymetatip result. Save one with .to_json(path).")
     version = document.pop("format_version", None)
-    if version != FORMAT_VERSION:
+    if version not in range(1, FORMAT_VERSION + 1):
         raise InputError(
-            f"This result has format version {version}, and this pymetatip reads version "
+            f"This result has format version {version}, and this pymetatip reads versions up to "
             f"{FORMAT_VERSION}. Upgrade pymetatip."
         )
     for name, types in document.pop("column_types").items():
@@ -51,7 +51,7 @@ def from_json(text: str) -> tuple[str, dict[str, Any]]:
         document[name] = pd.DataFrame(
             {column: _column([row[column] for row in rows], t) for column, t in types.items()}
         )
-    return document.pop("kind"), document
+    return document.pop("kind"), int(version), document
 
 
 def _rows(frame: pd.DataFrame) -> list[dict[str, Any]]:

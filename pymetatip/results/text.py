@@ -1,14 +1,29 @@
 """Numbers, tables and paragraphs for printed results."""
 
+import contextlib
 import math
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextvars import ContextVar
 
 WIDTH = 88
+DIGITS = 3
+_digits = ContextVar("digits", default=DIGITS)
 
 
-def figure(value: float, digits: int = 3) -> str:
+@contextlib.contextmanager
+def significant_digits(digits: int) -> Iterator[None]:
+    """Within this block, `figure` and `interval` write so many significant figures."""
+    before = _digits.set(digits)
+    try:
+        yield
+    finally:
+        _digits.reset(before)
+
+
+def figure(value: float, digits: int | None = None) -> str:
     """A number to `digits` significant figures, without an exponent at everyday sizes."""
+    digits = digits or _digits.get()
     if math.isnan(value):
         return "-"
     if value == 0 or not 1e-5 <= abs(value) < 1e6:
@@ -33,6 +48,11 @@ def listing(names: Iterable[object], most: int = 8) -> str:
     labels = [str(name) for name in names]
     rest = f" and {len(labels) - most} more" if len(labels) > most else ""
     return ", ".join(labels[:most]) + rest
+
+
+def counted(count: int, one: str, many: str) -> str:
+    """A count with its noun."""
+    return f"{count:,} {one if count == 1 else many}"
 
 
 def paragraph(text: str, bullet: str = "") -> str:

@@ -11,7 +11,7 @@ from urllib.parse import quote
 import pandas as pd
 
 from ..files import PathLike, write_text
-from ..results.base import Drawing, Result
+from ..results.base import Result
 from ..results.text import columns, interval, paragraph, percent
 from ..tipping.text import manuscript, wording
 
@@ -114,12 +114,7 @@ class ReviewResult(Result):
         ]
         return "\n\n".join(filter(None, parts))
 
-    def drawings(self) -> dict[str, Drawing]:
-        from ..plots.review import draw_verdicts
-
-        return {"verdicts": draw_verdicts}
-
-    def paragraphs(self) -> dict[str, str]:
+    def paragraphs(self, digits: int = 3) -> dict[str, str]:
         """Methods and results text for a paper."""
         results = self._tally()
         if (top := self.summary.iloc[0])["probability"] > 0:

@@ -1,33 +1,21 @@
 """The quantities that a model reports."""
 
 import dataclasses
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from scipy.special import expit, logit
 
 from .. import checks
 from ..errors import InputError
+from ..results.measures import LINEAR, LOG, LOGIT, Scale, quantity
 
-
-@dataclass(frozen=True)
-class Scale:
-    """The map from the scale on which a measure is interpolated to its natural one, and back."""
-
-    natural: Callable[[Any], Any]
-    working: Callable[[Any], Any]
-    limits: tuple[float, float]
-
-
-LINEAR = Scale(np.asarray, np.asarray, (-np.inf, np.inf))
-LOG = Scale(lambda x: np.exp(np.minimum(x, 700)), np.log, (0, np.inf))
 LONG_TAILED_LOG = Scale(
     lambda x: LOG.natural(np.sinh(x)), lambda y: np.arcsinh(np.log(y)), LOG.limits
 )
 """For one study's odds ratio, whose log has tails too long to interpolate under cloglog."""
-PROPORTION = Scale(expit, logit, (0, 1))
+PROPORTION = LOGIT
 DIFFERENCE = dataclasses.replace(LINEAR, limits=(-1, 1))
 
 
@@ -48,6 +36,23 @@ class Measure:
     tips_by_size: bool = True
     predicts: bool = False
     """Whether it is the effect in a new study, which is tabulated apart."""
+
+
+def pooled_measures(
+    code: str, variances: np.ndarray, keys: dict[str, str] | None = None
+) -> tuple[Measure, Measure]:
+    """The pooled effect, and that in a new study, of estimates on the scale of analysis `code`."""
+    of = quantity(code, variances)
+    pooled = Measure(of.code, of.scale, keys or {}, null=of.null, decides=True)
+    return pooled, Measure(of.code, of.scale, keys or {}, tips_by_size=False, predicts=True)
+
+
+def led_by(measures: Sequence[Measure], name: str | None) -> list[Measure]:
+    """Make the verdict about the measure `name`, if one is given."""
+    if name is None:
+        return list(measures)
+    checks.choice("measure", name, dict.fromkeys(m.name for m in measures if m.null is not None))
+    return [dataclasses.replace(m, decides=m.name == name and m.null is not None) for m in measures]
 
 
 def with_nulls(measures: Sequence[Measure], null: Any) -> list[Measure]:

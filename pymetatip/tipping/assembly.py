@@ -1,6 +1,7 @@
 """The making of a result from a sweep's tables."""
 
 import dataclasses
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
@@ -38,8 +39,12 @@ def make_result(
     settings: dict[str, Any],
     notes: list[str],
     fit: FittedEstimate | None = None,
+    cautions: Sequence[str] = (),
 ) -> TippingResult:
-    """Add what follows from the sweep's `tables`, and the tables that do not apply."""
+    """Add what follows from the sweep's `tables`, and the tables that do not apply.
+
+    `cautions` are notes that qualify the verdict, and so are written to go into a paper too.
+    """
     ranks = {parameter: float, "treatment": str, "rank": int, "probability": float}
     defaults = {"models": typed_table([], MODELS), "ranks": typed_table([], ranks)}
     verdict = {"verdict": "not_assessable", "probability": None, "conclusion": None}
@@ -53,5 +58,6 @@ def make_result(
         fit=None if fit is None else dataclasses.asdict(fit),
         settings=settings | dataclasses.asdict(criteria),
         versions=installed_versions("scipy", **engine.versions()),
-        notes=notes,
+        notes=[*cautions, *notes],
+        cautions=list(cautions),
     )

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import pandas as pd
 
-from ..results.base import Drawing, Result
+from ..results.base import Result
+from . import format_1
 from .text import manuscript, printing
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ class TippingResult(Result):
     """
 
     kind: ClassVar[str] = "tipping"
+    migrations: ClassVar = {1: format_1.TIPPING}
 
     original: pd.DataFrame
     """Each measure's posterior median and interval, with their Monte Carlo errors."""
@@ -54,16 +56,13 @@ class TippingResult(Result):
     parameter: str
     fit: dict[str, Any] | None
     """The estimate of the user's own R fit."""
+    cautions: list[str]
+    """The notes that qualify the verdict, which the paragraphs have too."""
 
     def __str__(self) -> str:
         return printing.report(self)
 
-    def drawings(self) -> dict[str, Drawing]:
-        from ..plots import tipping
-
-        return tipping.drawings(self)
-
-    def paragraphs(self) -> dict[str, str]:
+    def paragraphs(self, digits: int = 3) -> dict[str, str]:
         """Methods and results, ready to paste into a paper."""
         return {"methods": manuscript.methods(self), "results": manuscript.results(self)}
 

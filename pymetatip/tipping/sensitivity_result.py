@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import pandas as pd
 
-from ..results.base import Drawing, Result
+from ..results.base import Result
 from ..results.text import columns, listing, paragraph, percent
 from .text import manuscript, wording
 
@@ -52,12 +52,7 @@ class SensitivityResult(Result):
         """The columns that say what a row's estimate is of."""
         return [key for key in ("treatment", "comparator", "measure") if key in self.summary]
 
-    def drawings(self) -> dict[str, Drawing]:
-        from ..plots.sensitivity import draw_sensitivity
-
-        return {"sensitivity": draw_sensitivity}
-
-    def paragraphs(self) -> dict[str, str]:
+    def paragraphs(self, digits: int = 3) -> dict[str, str]:
         """Methods and results, ready to paste into a paper."""
         varied = self.summary[~self.summary["check"].isin(["original", "leave_one_out"])]
         ways = list(varied["variation"].unique())

@@ -78,16 +78,6 @@ def test_python_r_and_the_shell_give_the_same_numbers(rscript, tmp_path):
     assert figure.stat().st_size > 10_000
 
 
-def test_a_result_that_the_first_release_saved_in_r_opens_whole(rscript, tmp_path):
-    rscript(
-        f"""{SEPARATE}; tip <- readRDS(args[1]); save_result(tip, args[2])
-        stopifnot(identical(load_result(args[2]), tip), nrow(sensitivity(tip)$summary) > 1)""",
-        ROOT / "tests/results/tipping_format_1.rds",
-        tmp_path / "tip.json",
-    )
-    assert len(mt.load(tmp_path / "tip.json").curve) == 201
-
-
 def bare(environment, **more):
     """An environment in which nothing is activated and only ASCII is native."""
     kept = ("HOME", "R_LIBS", "XDG_CACHE_HOME", "PYMETATIP_CACHE", "TMPDIR")

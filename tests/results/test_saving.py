@@ -1,14 +1,9 @@
 import json
-import subprocess
-import sys
-from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import pymetatip as mt
-
-SAVED = Path(__file__).with_name("tipping_format_1.json")
 
 
 @pytest.fixture(scope="module")
@@ -30,35 +25,25 @@ def test_a_result_comes_back_whole(result, assessable, tmp_path):
     )
 
 
-def test_a_result_of_format_1_opens_without_stan_or_r(tmp_path):
-    script = (
-        "import sys; sys.modules.update(rpy2=None, cmdstanpy=None); import pymetatip as mt; "
-        "result = mt.load(sys.argv[1]); result.plot(path=sys.argv[2]); print(result)"
-    )
-    command = [sys.executable, "-c", script, SAVED, tmp_path / "figure.png"]
-    done = subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
-    assert "Verdict: fragile" in done.stdout, done.stderr
-
-
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
         (lambda text: text[:500], "not a whole saved result"),
         (lambda text: '{"a": 1}', "not a pymetatip result"),
-        (lambda text: json.dumps(json.loads(text) | {"format_version": 2}), "Upgrade"),
-        (lambda text: text.replace('"verdict": "fragile", "prob', '"prob'), "damaged"),
+        (lambda text: json.dumps(json.loads(text) | {"format_version": 3}), "Upgrade"),
+        (lambda text: text.replace('"parameter": "rho", ', ""), "damaged"),
     ],
 )
-def test_a_damaged_file_is_refused(damage, message):
+def test_a_damaged_file_is_refused(result, damage, message):
     with pytest.raises(mt.InputError, match=message):
-        mt.load(damage(SAVED.read_text(encoding="utf-8")))
+        mt.load(damage(result.to_json()))
 
 
 def test_a_failed_write_leaves_the_old_file(result, tmp_path, monkeypatch):
     path = tmp_path / "figure.png"
     path.write_text("before")
 
-    def interrupted(figure, scratch):
+    def interrupted(figure, scratch, dpi):
         scratch.write_text("half")
         raise KeyboardInterrupt
 

@@ -1,0 +1,8 @@
+"""All that a result may ask of the packages after it."""
+
+from ..plots.canvas import render
+from ..plots.catalogue import drawings
+from ..rlink.frames import to_r_list
+from .page import write_report
+
+__all__ = ["drawings", "render", "to_r_list", "write_report"]
