@@ -1,6 +1,6 @@
 """The checked tables that analyses start from."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 
 import pandas as pd
 
@@ -26,7 +26,28 @@ class FittedEstimate:
     lower: float
     upper: float
     null: float
+    """What the fit tests against: no effect, unless it was given a ``null.effect``."""
     level: float
+    method: str = "inverse variance"
+    """How it pooled: that, "Mantel-Haenszel", "Peto", "GLMM", "weights" (the user's, or by sample
+    size), "arm-level" (it models each arm, and pools no contrasts) or "other"."""
+    tau2: float | None = None
+    """The between-study variance of the contrast: 0 for a common effect, None if it has no one."""
+
+
+@dataclass(frozen=True, eq=False)
+class Moderators:
+    """The meta-regression, or the subgroups, of the user's own R fit."""
+
+    design: pd.DataFrame
+    """Its model matrix, indexed by study in the table's order, with R's names for the columns."""
+    coefficients: pd.DataFrame
+    """``term, estimate, lower, upper`` on the scale of ``yi``: a row for each column."""
+    description: str
+    tau2: float | None = None
+    """The residual between-study variance, if there is one for all the studies."""
+    subgroup: str = ""
+    """The name of meta's ``subgroup=``. Then each column marks a subgroup, and is named for it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +63,13 @@ class Source:
     measure: str = ""
     """metafor's name for the source's own measure, such as "OR" or "SMD"; empty if it has none."""
     fit: FittedEstimate | None = None
+    level: float | None = None
+    """That of the intervals of the user's fit, even where `fit` is None."""
+    null: float | None = None
+    """The fit's ``null.effect`` on the scale of ``yi`` in `measure`, if the user gave it one."""
+    labels: dict[str, str] = field(default_factory=dict)
+    """The user's own words for any of "treated", "control" and "outcome"."""
+    moderators: Moderators | None = None
     covariates: pd.DataFrame | None = None
     """Those asked for, indexed by study in the table's order: floats, or else categories."""
 
