@@ -138,7 +138,7 @@ def _table_outcomes(
     y = numbers(table[found["yi"]], labels)
     variance = _variances(table, found.get("vi"), found.get("sei"), labels, "vi or sei")
     correlation = np.full(len(studies), np.nan)
-    if "corr" in found:
+    if "corr" in found and ("corr" in asked or not _is_effect(table[found["corr"]], y, labels)):
         given = on_grid(_correlations(table[found["corr"]], labels), rows)
         correlation = np.fmax.reduce(given, axis=1)
         if (differs := np.flatnonzero(correlation > np.fmin.reduce(given, axis=1))).size:
@@ -148,6 +148,16 @@ def _table_outcomes(
             )
     matrices = correlation_matrices(correlation, len(names))
     return Outcomes(studies, names, on_grid(y, rows), on_grid(variance, rows), matrices)
+
+
+def _is_effect(column: pd.Series, y: np.ndarray, studies: list[str]) -> bool:
+    """Whether correlations are what is being pooled: `y` is they or their Fisher's z."""
+    r = numbers(column, studies)
+    given = ~np.isnan(r + y)
+    # The slack covers two decimals, and the correction of a small sample's r for bias.
+    return bool(given.any()) and any(
+        (abs(scaled - r)[given] < 0.03).all() for scaled in (y, np.tanh(y))
+    )
 
 
 def _split(column: str) -> tuple[str, str]:

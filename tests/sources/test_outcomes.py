@@ -174,3 +174,12 @@ def test_counts_need_a_relation_or_an_assumed_correlation(counts):
     with pytest.raises(mt.InputError, match="relation="):
         load_outcomes(counts)
     assert load_outcomes(counts, within_correlation=0.3).correlation[1, 0, 1] == 0.3
+
+
+@pytest.mark.parametrize("scale", [np.arctanh, np.positive])
+def test_correlations_that_are_pooled_are_not_within_study_ones(scale):
+    r = np.array([0.2, 0.2, 0.45, 0.45, -0.1, -0.1])
+    table = pd.DataFrame({"study": list("AABBCC"), "outcome": list("xyxyxy"), "ri": r, "vi": 0.02})
+    with pytest.raises(mt.InputError, match="within_correlation"):
+        load_outcomes(table.assign(yi=scale(r)))
+    assert load_outcomes(table.assign(yi=r + 1)).correlation[:, 0, 1].tolist() == [0.2, 0.45, -0.1]
