@@ -5,9 +5,10 @@ channels:
 dependencies:
   - python>=3.11
   - pip
-  - setuptools
+  - setuptools>=70.1
   - cmdstan
-  - cmdstanpy>=1.3,<2
+  - cmdstanpy>=1.3,<3
+  - stanio
   - numpy
   - scipy
   - pandas
@@ -45,7 +46,6 @@ dependencies:
   - pytest-xdist
   - ruff
   - mypy
-  - python-build
   - pyarrow  # changes how pandas holds text, and R calls must work with it
   - r-jsonlite
   - r-dplyr
@@ -54,6 +54,10 @@ dependencies:
   - r-lme4
   - r-rjags
   - jags
+  # Wheels
+  - python-build
+  - auditwheel
+  - patchelf
   # The manual
   - sphinx
   - myst-nb
@@ -62,3 +66,5 @@ dependencies:
   - mathjax=3
   - r-knitr
   - r-rmarkdown
+  - pip:
+      - import-linter>=2.6  # not on conda-forge

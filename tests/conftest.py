@@ -31,7 +31,7 @@ def pytest_xdist_auto_num_workers(config):
 
 def pytest_sessionstart(session):
     if whole_suite(session.config) and not hasattr(session.config, "workerinput"):
-        from pymetatip.engine.health import compile_all
+        from pymetatip.engine import compile_all
 
         compile_all()
 

@@ -8,6 +8,7 @@ import sysconfig
 from pathlib import Path
 
 from pymetatip.engine import cache
+from pymetatip.engine.programs import names
 from validation import installation
 
 
@@ -47,7 +48,7 @@ def test_the_wheel_does_the_main_job_with_one_program(
     assert refusal("doctor").endswith("To cure: Compiler, Cache.\n")
 
     programs.chmod(0o755)
-    for name in set(cache.program_names()) - {"arm_quadrature"}:
+    for name in set(names()) - {"arm_quadrature"}:
         shutil.copy(cache.executable(name), programs)
     make_read_only(programs)
     findings = json.loads(installation.run(*command, "doctor", "--json", cwd=tmp_path, env=env))

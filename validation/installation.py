@@ -19,7 +19,8 @@ import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from pymetatip.engine import cache, health, toolchain
+from pymetatip import engine
+from pymetatip.engine import cache, toolchain
 
 ROOT = Path(__file__).resolve().parents[1]
 _PLACE_IN_WHEEL = {
@@ -27,7 +28,15 @@ _PLACE_IN_WHEEL = {
     "stan": "pymetatip/stan",
     "r_bridge": "pymetatip/r_bridge",
 }
-_SET_UP_FILES = ("setup.cfg", "pyproject.toml", "README.md", "LICENSE", "environment.yml", "run")
+_SET_UP_FILES = (
+    "setup.cfg",
+    "setup.py",
+    "pyproject.toml",
+    "README.md",
+    "LICENSE",
+    "environment.yml",
+    "run",
+)
 
 _OTHER_JOBS = """
 import importlib, pkgutil, pandas as pd, pymetatip as mt
@@ -176,7 +185,7 @@ def main() -> None:
     arguments = parser.parse_args()
     if unknown := set(arguments.steps) - set(steps):
         parser.error(f"no such step: {', '.join(unknown)}")
-    health.compile_all()
+    engine.compile_all()
     for name in arguments.steps or steps:
         # Old libraries have no wheels for a new Python, and ./run ignores the choice.
         for python in arguments.python[: 1 if name in ("oldest", "checkout") else None]:

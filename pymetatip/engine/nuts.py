@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import EngineError
-from .cache import Program
 from .parallel import in_parallel
+from .programs import Program
 from .runner import Data, execute
 
 CHAINS = 4

@@ -16,8 +16,8 @@ import orjson
 import stanio
 
 from ..errors import EngineError
-from . import children, toolchain
-from .cache import Program, executable
+from . import cache, children
+from .programs import Program
 
 Data = Mapping[str, Any]
 _version = functools.cache(importlib.metadata.version)
@@ -39,7 +39,7 @@ def run(program: Program, data: Data, seed: int = 1) -> dict[str, Any]:
 
 def versions() -> dict[str, str]:
     """The versions of what builds the programs, for a result to record."""
-    return {"cmdstanpy": _version("cmdstanpy"), "cmdstan": toolchain.cmdstan_version()}
+    return {"cmdstanpy": _version("cmdstanpy"), "cmdstan": cache.cmdstan_version()}
 
 
 def execute(
@@ -49,7 +49,7 @@ def execute(
     # The files are named relative to the folder: on Windows, Stan cannot open every path.
     files = ["data", "file=data.json", "output", "file=draws.csv", f"sig_figs={digits}"]
     settings = [*files, "refresh=0", "random", f"seed={seed}", *arguments]
-    command = [str(executable(program)), *settings]
+    command = [str(cache.executable(program)), *settings]
     with tempfile.TemporaryDirectory(prefix="pymetatip-", ignore_cleanup_errors=True) as scratch:
         folder = Path(scratch)
         (folder / "data.json").write_bytes(_stan_json(data))

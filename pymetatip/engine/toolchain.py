@@ -18,14 +18,15 @@ COMPILER_CURE = (
     "Stan needs make and a C++17 compiler: `apt install g++ make` on Debian, `xcode-select "
     "--install` on macOS. conda-forge's cmdstan brings its own."
 )
-_CONDA_BIN = Path(sys.prefix) / "bin"
+_CONDA_CMDSTAN = Path(sys.prefix, "Library/bin" if os.name == "nt" else "bin", "cmdstan")
 
 
 def cmdstan_path() -> Path:
     """CmdStan's folder: $CMDSTAN, else this Python's conda environment, else cmdstanpy's own."""
-    if not os.environ.get("CMDSTAN") and (_CONDA_BIN / "cmdstan").is_dir():
-        return _CONDA_BIN / "cmdstan"
-    import cmdstanpy
+    chosen = Path(os.environ.get("CMDSTAN") or _CONDA_CMDSTAN)
+    if (chosen / "makefile").exists():
+        return chosen.absolute()
+    import cmdstanpy  # slow to import
 
     try:
         return Path(cmdstanpy.cmdstan_path())
@@ -60,21 +61,16 @@ def build_parent() -> str:
     return "/tmp" if os.name == "posix" and re.search(r"[\s~]", usual) else usual
 
 
+def make() -> str:
+    """The name of the make program, chosen as cmdstanpy chooses it."""
+    return os.environ.get("MAKE") or ("mingw32-make" if os.name == "nt" else "make")
+
+
 def compiler() -> list[str]:
     """The command of the C++ compiler that a build would use. Fails if it or make is missing."""
     environment = build_environment()
     cxx = shlex.split(environment.get("CXX") or ("clang++" if sys.platform == "darwin" else "g++"))
-    make = environment.get("MAKE") or ("mingw32-make" if os.name == "nt" else "make")
-    found = {name: shutil.which(name, path=environment.get("PATH")) for name in (cxx[0], make)}
+    found = {name: shutil.which(name, path=environment.get("PATH")) for name in (cxx[0], make())}
     if missing := [name for name, path in found.items() if path is None]:
         raise EngineError(f"Cannot find {' or '.join(missing)}. {COMPILER_CURE}")
     return [str(found[cxx[0]]), *cxx[1:]]
-
-
-def wide_vector_flags() -> str:
-    """Compiler flags for AVX2 where this processor has it."""
-    from numpy._core._multiarray_umath import __cpu_features__ as features
-
-    # CmdStan's prebuilt main.o aligns vectors to 16 bytes, and the program must agree with it.
-    wide = features.get("AVX2") and features.get("FMA3")
-    return "-mavx2 -mfma -DEIGEN_MAX_ALIGN_BYTES=16" if wide else ""

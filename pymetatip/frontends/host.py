@@ -1,10 +1,13 @@
 """Answers the calls of the R package. R is the host here, so rpy2 is never imported."""
 
+import atexit
 import contextlib
 import inspect
 import os
 import sys
-from collections.abc import Callable
+import types
+import typing
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -50,6 +53,7 @@ def close() -> None:
     """Clear up as Python would at its exit, which reticulate leaves out."""
     if workers := sys.modules.get("pymetatip.review.workers"):
         workers.stop_idle_workers()
+        atexit._run_exitfuncs()  # joblib removes its temporary folders nowhere else
 
 
 def serve(mailbox: Path) -> None:
@@ -58,7 +62,7 @@ def serve(mailbox: Path) -> None:
     Each message is left in the file `mailbox` and announced by a line.
     """
     # Nothing else that prints, here or in a child process, may be taken for such a line.
-    to_r = os.fdopen(os.dup(1), "w")
+    to_r = os.fdopen(os.dup(1), "w", encoding="ascii", newline="\n")
     os.dup2(2, 1)
 
     def exchange(line: str, message: bytes | bytearray) -> bytes:
@@ -139,7 +143,14 @@ def _takes_names(signature: inspect.Signature, argument: str) -> bool:
     if argument not in signature.parameters:
         signature = inspect.signature(pymetatip.tipping_point)
     parameter = signature.parameters.get(argument)
-    return parameter is None or "Mapping" in str(parameter) or parameter.annotation is Any
+    return parameter is None or _admits_mapping(parameter.annotation)
+
+
+def _admits_mapping(annotation: Any) -> bool:
+    kind = typing.get_origin(annotation) or annotation
+    if kind in (typing.Union, types.UnionType):
+        return any(map(_admits_mapping, typing.get_args(annotation)))
+    return kind is Any or (isinstance(kind, type) and issubclass(kind, Mapping))
 
 
 def _plain(value: Any, keep_names: bool = True) -> Any:

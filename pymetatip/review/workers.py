@@ -10,7 +10,6 @@ from typing import Any
 
 import joblib
 import psutil
-from joblib.externals.loky import get_reusable_executor
 
 from ..errors import EngineError, InputError
 from .job import Finished, Job, run_job
@@ -23,8 +22,7 @@ def finished_jobs(
     with ExitStack() as stack:
         if dask is None:
             workers = min(cores, count)
-            settings = {"inner_max_num_threads": 1, "initializer": _end_with_parent}
-            stack.enter_context(joblib.parallel_config("loky", n_jobs=workers, **settings))
+            stack.enter_context(_local_workers(workers))
             share = cores // workers
         else:
             client = _client(dask, stack)
@@ -43,9 +41,15 @@ def finished_jobs(
 
 
 def stop_idle_workers() -> None:
-    """End the processes that joblib keeps for the next review, and remove their files."""
-    pool = get_reusable_executor(reuse=True)
-    getattr(pool, "terminate", pool.shutdown)()  # only a pool that joblib made has files
+    """End the processes that joblib keeps for the next review."""
+    with _local_workers(2) as config, joblib.Parallel():
+        config["backend"].abort_everything(ensure_ready=False)
+
+
+def _local_workers(count: int) -> joblib.parallel_config:
+    """joblib takes up its idle processes again whenever it is given these same settings."""
+    settings = {"initializer": _end_with_parent, "initargs": (os.getpid(),)}
+    return joblib.parallel_config("loky", n_jobs=count, inner_max_num_threads=1, **settings)
 
 
 def _client(dask: Any, stack: ExitStack) -> Any:
@@ -61,7 +65,7 @@ def _client(dask: Any, stack: ExitStack) -> Any:
         raise InputError(f"Cannot reach a Dask scheduler at {dask}: {error}") from error
 
 
-def _end_with_parent() -> None:
+def _end_with_parent(pid: int) -> None:
     """A worker whose parent was killed would otherwise wait for ever to hand over its result."""
 
     def watch(parent: psutil.Process) -> None:
@@ -71,4 +75,4 @@ def _end_with_parent() -> None:
                 time.sleep(0.2)
         os._exit(1)
 
-    threading.Thread(target=watch, args=(psutil.Process(os.getppid()),), daemon=True).start()
+    threading.Thread(target=watch, args=(psutil.Process(pid),), daemon=True).start()

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from pymetatip import EngineError
-from pymetatip.engine import cache, toolchain
+from pymetatip.engine import cache, programs, toolchain
 
 TINY = "data { real x; } generated quantities { real twice = 2 * x; }"
 USE = """
@@ -78,8 +78,8 @@ def test_without_make_the_error_is_the_cure(tmp_path, monkeypatch):
 
 
 def test_the_key_follows_the_source_its_includes_and_cmdstan(tmp_path, monkeypatch):
-    monkeypatch.setattr(cache, "_STAN", tmp_path)
-    monkeypatch.setattr(cache, "stan_source", cache.stan_source.__wrapped__)
+    monkeypatch.setattr(programs, "FOLDER", tmp_path)
+    monkeypatch.setattr(programs, "source", programs.source.__wrapped__)
     monkeypatch.setenv("CMDSTAN", str(tmp_path))
 
     def key(program="#include f.stan", included="// one", version="2.39.0"):

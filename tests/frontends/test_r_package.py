@@ -138,7 +138,8 @@ def test_a_review_on_two_cores_leaves_nothing_behind_when_r_ends(rscript, setup)
     done = rscript(
         f"""{setup}
         two <- rbind(cbind(example_data("mers"), of = "x"), cbind(example_data("mers"), of = "y"))
-        stopifnot(nrow(run_review(two, by = of, model = "contrast", cores = 2)$summary) == 2)
+        for (again in 1:2) review <- run_review(two, by = of, model = "contrast", cores = 2)
+        stopifnot(nrow(review$summary) == 2)
         cat(Sys.getpid(), ps::ps_children(ps::ps_handle()) |> vapply(ps::ps_pid, 1L))"""
     )
     assert "2/2" in done.stderr and "leaked" not in done.stderr

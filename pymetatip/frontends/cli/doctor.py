@@ -20,12 +20,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ...engine import health
+    from ... import engine
+    from ...engine import health as stan_health
+    from ...rlink import health as r_health
 
-    findings = health.examine()
-    if arguments.compile and not _problems(findings):
-        health.compile_all()
-        findings = health.examine()
+    if arguments.compile and not _problems(list(stan_health.examine())):
+        engine.compile_all()
+    findings = [*stan_health.examine(), *r_health.examine()]
     problems = _problems(findings)
     if arguments.json:
         print(json.dumps([dataclasses.asdict(finding) for finding in findings]))

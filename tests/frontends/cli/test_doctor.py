@@ -6,13 +6,14 @@ import threading
 import pytest
 
 from pymetatip import engine
-from pymetatip.engine import cache, health, toolchain
+from pymetatip.engine import cache, health, programs, toolchain
 from pymetatip.frontends.cli.main import main
+from pymetatip.rlink import health as r_health
 
 
 @pytest.fixture
 def no_r(monkeypatch):
-    monkeypatch.setattr(health, "_r_findings", lambda: [])
+    monkeypatch.setattr(r_health, "examine", lambda: [])
 
 
 @pytest.fixture
@@ -41,12 +42,12 @@ def test_this_environment_lacks_only_what_is_not_compiled(empty_cache, doctor):
     assert status == 0 and text.endswith("Ready.")
     for part in ("CmdStan", "Compiler", "Cache", "R", "rpy2", "R packages", "metatip"):
         assert f"{part} ok" in text
-    assert f"Not compiled yet: {', '.join(cache.program_names())}." in text
+    assert f"Not compiled yet: {', '.join(programs.names())}." in text
     assert not list(cache.programs_folder().iterdir())
 
 
 def test_compile_builds_what_is_missing_two_at_a_time(tmp_path, monkeypatch, no_r, doctor):
-    built = {name: cache.executable(name) for name in cache.program_names()}
+    built = {name: cache.executable(name) for name in programs.names()}
     monkeypatch.setenv("PYMETATIP_CACHE", str(tmp_path))
     cache.programs_folder().mkdir()
     for name in list(built)[2:]:
@@ -93,9 +94,9 @@ def test_an_r_without_its_packages_is_no_problem_for_tables(tmp_path, monkeypatc
     script(tmp_path / "Rscript", "printf 'Hello there\\nR 4.2.2\\nmetatip 0.0.1\\nMatrix 1.5\\n'")
     monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
     monkeypatch.setenv("R_HOME", str(tmp_path))
-    monkeypatch.setattr(health, "_stan_findings", lambda: [])
+    monkeypatch.setattr(health, "examine", lambda: [])
     status, text = doctor()
     assert status == 0 and "R ok 4.2.2" in text
     assert "rpy2 optional Cannot start R" in text
     assert 'install.packages(c("metafor", "metadat", "generics",' in text
-    assert "Version 0.0.1, but" in text and "R CMD INSTALL" in text
+    assert "Version 0.0.1, but" in text and "repos = NULL" in text
