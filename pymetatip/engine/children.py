@@ -9,8 +9,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 _running: set[subprocess.Popen] = set()
-# Without it, Windows opens a console for each child of a program that has none, such as RStudio.
-_NO_WINDOW = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 
 
 def call(
@@ -26,7 +24,6 @@ def call(
             stdin=subprocess.DEVNULL,
             stdout=console,
             stderr=console,
-            creationflags=_NO_WINDOW,
         ) as child:
             try:
                 _running.add(child)

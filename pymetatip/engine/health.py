@@ -68,7 +68,7 @@ def _compiler(needed: bool) -> Finding:
     except EngineError as error:
         return Finding("Compiler", False, str(error), needed)
     with tempfile.TemporaryDirectory() as scratch:
-        (source := Path(scratch) / "check.cpp").write_text(_CXX17)
+        (source := Path(scratch) / "check.cpp").write_text(_CXX17, "utf-8")
         fault = failure([*command, "-std=c++17", source, "-o", source.with_suffix("")])
     if fault:
         text = f"{command[0]} cannot build a small program ({fault}). {toolchain.COMPILER_CURE}"

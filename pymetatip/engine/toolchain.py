@@ -69,7 +69,8 @@ def make() -> str:
 def compiler() -> list[str]:
     """The command of the C++ compiler that a build would use. Fails if it or make is missing."""
     environment = build_environment()
-    cxx = shlex.split(environment.get("CXX") or ("clang++" if sys.platform == "darwin" else "g++"))
+    usual = "clang++" if sys.platform == "darwin" else "g++"
+    cxx = shlex.split(environment.get("CXX") or usual, posix=os.name == "posix")
     found = {name: shutil.which(name, path=environment.get("PATH")) for name in (cxx[0], make())}
     if missing := [name for name, path in found.items() if path is None]:
         raise EngineError(f"Cannot find {' or '.join(missing)}. {COMPILER_CURE}")

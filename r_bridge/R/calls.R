@@ -29,7 +29,7 @@ ask_python <- function(request, extract, protocol = as.raw(2)) {
   if (length(reply) == 1) {
     abort(
       "metatip_engine_error", "The packages metatip and pymetatip are of different versions. ",
-      "Install both from the same checkout."
+      "Install both from the same release."
     )
   }
   unserialize(reply)

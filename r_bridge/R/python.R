@@ -2,17 +2,20 @@
 
 state <- new.env(parent = emptyenv())
 
-use_pymetatip <- function(path, separate = FALSE) {
-  python <- find_python(path.expand(path))
+use_pymetatip <- function(path, separate = FALSE, python = NULL) {
+  path <- path.expand(path)
+  own <- if (endsWith(path, ".whl")) install_wheel(path, python)
+  python <- find_python(if (is.null(own)) path else own)
   choose <- function(choice) {
     stop_worker()
     state$choice <- choice
     state$host <- NULL
   }
   previous <- state$choice
-  choose(list(python = python, separate = isTRUE(separate)))
+  choose(list(python = python, separate = isTRUE(separate) || !is.null(own)))
   # A trial call, so that a wrong choice fails here and is forgotten.
   withCallingHandlers(example_data("mers"), error = function(error) choose(previous))
+  if (!is.null(own)) remember_environment(own)
   invisible(python)
 }
 
@@ -25,23 +28,33 @@ find_python <- function(path) {
     )
     return(trimws(found$stdout))
   }
-  candidates <- c(file.path(path, c("bin/python", "python.exe", "Scripts/python.exe")), path)
-  python <- candidates[utils::file_test("-f", candidates)][1]
-  if (is.na(python)) {
+  python <- python_in(path)
+  if (is.null(python)) {
     abort(
-      "metatip_engine_error", "There is no Python at ", path, ". Give use_pymetatip() the folder ",
-      "of a pymetatip checkout, a conda or virtual environment, or a Python program."
+      "metatip_engine_error", "There is no Python at ", path, ". Give use_pymetatip() a wheel, the ",
+      "folder of a pymetatip checkout, a conda or virtual environment, or a Python program."
     )
   }
+  python
+}
+
+# The Python of an environment, or `path` itself if that is a file. NULL if there is none.
+python_in <- function(path) {
+  candidates <- c(file.path(path, c("bin/python", "python.exe", "Scripts/python.exe")), path)
+  python <- candidates[utils::file_test("-f", candidates)][1]
   # Resolving the last link would lead out of a virtual environment.
-  file.path(normalizePath(dirname(python), winslash = "/"), basename(python))
+  if (!is.na(python)) file.path(normalizePath(dirname(python), winslash = "/"), basename(python))
 }
 
 # `extract(argument, extractor)` answers Python's questions about the R objects in the request.
 exchange <- function(request, extract) {
   if (is.null(state$host)) {
-    python <- c(state$choice$python, Sys.getenv("RETICULATE_PYTHON"))[[1]]
-    separate <- isTRUE(state$choice$separate) || (file.exists(python) && !can_embed(python))
+    named <- c(state$choice$python, Sys.getenv("RETICULATE_PYTHON"))[[1]]
+    # Our own environment is never embedded, which leaves reticulate to the user's other work.
+    own <- if (!nzchar(named)) remembered_python()
+    python <- c(own, named)[[1]]
+    separate <- !is.null(own) || isTRUE(state$choice$separate) ||
+      (file.exists(python) && !can_embed(python))
     state$host <- if (separate) function(...) ask_worker(python, ...) else embed(python)$answer
   }
   state$host(request, extract)
@@ -78,7 +91,7 @@ at_exit <- function(action) reg.finalizer(state, function(state) action(), onexi
 not_started <- function(reason) {
   abort(
     "metatip_engine_error", "The Python package pymetatip did not start. Call use_pymetatip() ",
-    "with its checkout, or with the environment that holds it.\n", reason
+    "with its wheel, its checkout, or the environment that holds it.\n", reason
   )
 }
 

@@ -25,7 +25,7 @@ start_worker <- function(python) {
   state$worker <- processx::process$new(
     python, c("-P", "-m", "pymetatip.frontends.host", state$mailbox),
     stdin = "|", stdout = "|", stderr = "|", encoding = "UTF-8", cleanup_tree = TRUE,
-    env = c(outside_r(), PYTHONUTF8 = "1")
+    env = python_variables(), windows_hide_window = TRUE
   )
   at_exit(stop_worker)
 }
@@ -55,6 +55,8 @@ stop_worker <- function() {
 relay <- function(text, ...) {
   if (nzchar(text)) message(text, appendLF = FALSE)
 }
+
+python_variables <- function() replace(outside_r(), "PYTHONUTF8", "1")
 
 # R's own library path would make Python load R's copies of shared libraries, and its home would
 # mislead the environment's R.
