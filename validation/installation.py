@@ -38,7 +38,7 @@ _SET_UP_FILES = (
     "run",
 )
 
-_OTHER_JOBS = """
+OTHER_JOBS = """
 import importlib, pkgutil, pandas as pd, pymetatip as mt
 for module in pkgutil.walk_packages(mt.__path__, "pymetatip."):
     if not module.name.endswith("__main__"):
@@ -140,7 +140,7 @@ def _check_install(python: str, source: str, folder: Path, *pins: str, r: bool) 
     run(*pip, f"pymetatip @ {source}", *pins, cwd=folder)
     env = without_r(venv, cache.programs_folder().parent)
     check_main_job(venv / "bin/pymetatip", cwd=folder, env=env)
-    run(venv / "bin/python", "-c", _OTHER_JOBS, cwd=folder, env=env)
+    run(venv / "bin/python", "-c", OTHER_JOBS, cwd=folder, env=env)
     if r:
         run(*pip, f"pymetatip[r] @ {source}", cwd=folder)
         env["PATH"] += os.pathsep + os.environ["PATH"]
