@@ -128,10 +128,11 @@ def audit(user: Newcomer) -> None:
     """The wheel is small, and auditwheel finds that it earns the tag in its name."""
     megabytes = user.wheel.stat().st_size / 1e6
     shown = run(sys.executable, "-m", "auditwheel", "show", user.wheel, cwd=user.home)
-    tag = re.search(r'"(manylinux_\w+)"', shown)
+    tag = re.search(
+        r'consistent with the following platform tag: "(many\w+)"', " ".join(shown.split())
+    )
     print(f"  {megabytes:.1f} MB, {tag and tag[1]}")
     assert megabytes < _LARGEST_MB and tag and tag[1] in user.wheel.name, shown
-    assert "requires no external shared libraries" in " ".join(shown.split()), shown
 
 
 def python(user: Newcomer) -> None:

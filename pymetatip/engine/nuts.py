@@ -64,6 +64,10 @@ def diagnose(watched: list[np.ndarray], divergent: np.ndarray) -> dict[str, floa
 
     columns = [values.reshape(*divergent.shape, -1) for values in watched]
     chains = np.moveaxis(np.concatenate(columns, axis=-1), -1, 0)
+    # The data may fix a quantity, as equal variances fix a pooled mean. It has no R-hat.
+    fixed = np.ptp(chains, axis=(1, 2)) <= 1e-10 * abs(chains).max(axis=(1, 2))
+    if not fixed.all():
+        chains = chains[~fixed]
     return {
         "draws": divergent.size,
         "rhat": float(np.max(array_stats.rhat(chains))),

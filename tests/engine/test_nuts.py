@@ -40,3 +40,10 @@ def test_one_divergence_in_a_thousand_is_the_limit(draws, count, passes):
 def test_draws_that_are_not_numbers_fail(draws):
     draws[2, 5, 0] = np.nan
     assert not is_healthy(diagnose([draws], NONE_DIVERGENT))
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_quantity_that_the_data_fix_is_no_fault_unless_nothing_moves(draws):
+    fixed = [np.zeros((4, 1000)), np.full((4, 1000), -0.4)]
+    assert diagnose([draws, *fixed], NONE_DIVERGENT) == diagnose([draws], NONE_DIVERGENT)
+    assert not is_healthy(diagnose(fixed, NONE_DIVERGENT))
