@@ -62,6 +62,7 @@ class Canvas:
     ) -> None:
         self.figure, self.own_axes = figure, list(own_axes)
         self.axes: list[Axes] = []
+        self._columns = 0
         self._asked = {"measure": measure, "panels": panels}
 
     def measure(self, available: Collection[str], default: str) -> str:
@@ -85,6 +86,7 @@ class Canvas:
 
     def grid(self, count: int, columns: int, **sharing: Any) -> list[Axes]:
         """`count` panels, row by row."""
+        self._columns = columns
         if not self.own_axes:
             made = self.figure.subplots(-(-count // columns), columns, squeeze=False, **sharing)
             self.axes = list(made.flat)[:count]
@@ -98,6 +100,10 @@ class Canvas:
                 f"{len(self.own_axes)}. Give one of your axes for each."
             )
         return self.axes
+
+    def top_row(self) -> list[Axes]:
+        """The panels that have none of ours above them."""
+        return self.own_axes or self.axes[: self._columns]
 
     def subplots(self, rows: int = 1, columns: int = 1, **sharing: Any) -> Any:
         """One panel, or an array of them."""
@@ -122,6 +128,10 @@ class Canvas:
         """A footnote; on the user's axes, their caption must say it."""
         if not self.own_axes:
             self.figure.supxlabel(text, wrap=True, **style)
+
+    def footnote(self, text: str) -> None:
+        """A small one, at the left."""
+        self.supxlabel(text, size=7, x=0.01, ha="left")
 
     def supylabel(self, text: str, **style: Any) -> None:
         """One label for every vertical axis."""

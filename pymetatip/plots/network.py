@@ -1,16 +1,17 @@
 """Figures of a network: the league table and the ranks."""
 
-import textwrap
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps
+from matplotlib import colormaps, ticker
+from matplotlib.axes import Axes
+from matplotlib.collections import PatchCollection
 from matplotlib.patches import Patch, Rectangle
 
+from ..results.findings import verdict_in_words
 from ..results.text import figure as number
 from ..results.text import percent
-from ..tipping.text import wording
-from .axes import panel_grid, panel_title
+from .axes import panel_grid, panel_title, parameter_axis, wrapped
 from .canvas import BLACK, BLUE, DARK_RED, GREY, PALE, Canvas
 
 # Fill and text colours, darker for worse, so that they read in greyscale.
@@ -20,59 +21,99 @@ _VERDICTS = {
     "tips_outside": ("#fbe0dc", BLACK),
     "robust": ("white", BLACK),
 }
+_MOST_IN_FULL = 6
+"""With more treatments, a comparison gets one number and a treatment one line."""
 
 
 def draw_league(result: Any, canvas: Canvas) -> None:
     """Every comparison of the network, row against column, shaded by how fragile it is."""
-    names = wording.treatments(result)
-    size = len(names) - 1
-    canvas.set_size_inches(max(5, 1.5 + 1.45 * size), 1.7 + 0.85 * size)
+    found = result.subjects()
+    names = found.words.names
+    judged = dict.fromkeys(s.measure for s in found.all if "verdict" in s.row)
+    subjects = found.of([canvas.measure(judged, found.leading[0])])
+    size, full = len(names) - 1, len(names) <= _MOST_IN_FULL
+    across, down = (1.3, 0.85) if full else (max(0.4, 5 / size), 0.3)
+    canvas.set_size_inches(max(5, 1.7 + across * size), (1.7 if full else 2.9) + down * size)
     axes = canvas.subplots()
-    rows = wording.deciding(result)
-    measure = rows[0]["measure"]
-    for row in (row for row in rows if row["measure"] == measure):
+    cells = []
+    for subject in subjects:
+        row, (median, lower, upper) = subject.row, subject.limits()
         x, y = names.index(row["comparator"]), names.index(row["treatment"]) - 1
         fill, ink = _VERDICTS[row["verdict"]]
-        estimate = wording.original_row(result, row)
-        lines = [f"{number(estimate['lower'], 2)} to {number(estimate['upper'], 2)}"]
-        lines.append(
-            "does not tip" if row["verdict"] == "robust" else f"tips: {percent(row['probability'])}"
-        )
-        axes.add_patch(Rectangle((x, y), 1, 1, facecolor=fill, edgecolor=GREY))
+        cells.append(Rectangle((x, y), 1, 1, facecolor=fill, edgecolor=GREY, linewidth=0.6))
         weight = "normal" if row["conclusion"] == "across" else "bold"
-        style: Any = {"ha": "center", "va": "center", "color": ink}
-        axes.text(x + 0.5, y + 0.24, number(estimate["median"]), size=10, weight=weight, **style)
-        axes.text(x + 0.5, y + 0.65, "\n".join(lines), size=8, **style)
-    labels = [textwrap.fill(name, 16) for name in names]
+        style: Any = {"ha": "center", "va": "center", "color": ink, "in_layout": False}
+        if not full:
+            axes.text(x + 0.5, y + 0.5, number(median, 2), size=7, weight=weight, **style)
+            continue
+        tips = f"tips: {percent(row['probability'])}" if subject.flips else "does not tip"
+        axes.text(x + 0.5, y + 0.24, number(median), size=10, weight=weight, **style)
+        axes.text(x + 0.5, y + 0.65, f"{number(lower)} to {number(upper)}\n{tips}", size=8, **style)
+    axes.add_collection(PatchCollection(cells, match_original=True))
+    labels = [wrapped(name, 16 if full else 24) for name in names]
     axes.set(xlim=(-0.01, size + 0.01), ylim=(size + 0.01, -0.01), frame_on=False)
-    axes.set_xticks(np.arange(size) + 0.5, labels[:-1])
+    axes.set_xticks(np.arange(size) + 0.5, labels[:-1], rotation=0 if full else 90)
     axes.set_yticks(np.arange(size) + 0.5, labels[1:])
-    axes.tick_params(length=0)
+    axes.tick_params(length=0, labelsize=9 if full else 8)
+    first, interval = subjects[0], found.words.interval_name()
+    told = f", with its {interval} and tipping probability" if full else ""
     canvas.suptitle(
-        f"{wording.measure_name(measure)}, row against column, with its "
-        f"{wording.interval_name(result)}\nand tipping probability. "
-        f"Bold: the interval excludes {rows[0]['null']:g}.",
+        f"{first.quantity.title}, row against column{told}.\n"
+        f"Bold: the {interval} excludes {first.quantity.exact(first.null)}.",
         size=9,
     )
     handles = [
-        Patch(facecolor=fill, edgecolor=GREY, label=verdict.replace("_", " "))
+        Patch(facecolor=fill, edgecolor=GREY, label=verdict_in_words(verdict))
         for verdict, (fill, _) in _VERDICTS.items()
     ]
     canvas.legend(handles=handles, loc="outside lower center", ncols=4, fontsize=8)
 
 
 def draw_ranks(result: Any, canvas: Canvas) -> None:
-    """Each treatment's probability of each rank as rho moves; rank 1 is the lowest risk."""
-    names, rho = wording.treatments(result), wording.parameter_row(result)
-    colours = colormaps["cividis"](np.linspace(0, 1, len(names)))
-    for name, axes in zip(names, panel_grid(canvas, len(names)), strict=True):
-        own = result.ranks[result.ranks["treatment"] == name].dropna()
-        shares = own.pivot(index="rank", columns="rho", values="probability")
-        layers = axes.stackplot(shares.columns, shares, colors=colours, edgecolor=PALE, lw=0.3)
-        axes.axvline(rho["median"], color="white", linewidth=2.5)
-        median = axes.axvline(rho["median"], color=BLUE, linestyle="--", linewidth=1.2)
-        axes.set(xlim=result.settings["rho"], ylim=(0, 1), xlabel="rho")
-        panel_title(axes, name)
-    labels = ["Rank 1 (lowest risk)", *map(str, range(2, len(names) + 1)), "Median of rho"]
-    canvas.supylabel("Probability", size=9)
-    canvas.legend([*layers, median], labels, loc="outside lower center", ncols=6, fontsize=8)
+    """How the treatments rank as the parameter moves."""
+    found = result.subjects()
+    words, axis = found.words, found.axis
+    along = result.ranks.dropna(subset=axis.name)
+    few = len(words.names) <= _MOST_IN_FULL and len(canvas.own_axes) != 1
+    names = canvas.panels(["sucra", *words.names], words.names if few else ["sucra"])
+    colours = colormaps["cividis"](np.linspace(0, 1, len(words.names)))
+    panels = panel_grid(canvas, len(names))
+    if names == ["sucra"]:
+        canvas.set_size_inches(6.5, max(3.5, 1.5 + 0.2 * len(words.names)))
+    for name, axes in zip(names, panels, strict=True):
+        if name == "sucra":
+            _sucra(axes, along.pivot_table("sucra", axis.name, "treatment"))
+            axes.set_ylabel(f"SUCRA; rank 1 is the {words.first_rank()}")
+        else:
+            shares = along[along["treatment"] == name].pivot_table("probability", "rank", axis.name)
+            axes.stackplot(shares.columns, shares, colors=colours, edgecolor=PALE, lw=0.3)
+            panel_title(axes, name)
+        axes.axvline(found.posterior["median"], color="white", linewidth=2.5)
+        median = axes.axvline(found.posterior["median"], color=BLUE, linestyle="--", linewidth=1.2)
+        axes.set_ylim(0, 1)
+        axes.yaxis.set_major_formatter(ticker.PercentFormatter(1))
+        parameter_axis(axes, axis, *result.settings[axis.name])
+    median.set_label(f"Median of {axis.symbol}")
+    ranks = [f"Rank 1: {words.first_rank()}", *map(str, range(2, len(colours) + 1))]
+    layers = [Patch(color=colour, label=rank) for colour, rank in zip(colours, ranks, strict=True)]
+    if names != ["sucra"]:
+        canvas.supylabel("Probability", size=9)
+    handles = [median] if names == ["sucra"] else [*layers, median]
+    canvas.legend(handles=handles, loc="outside lower center", ncols=7, fontsize=8, columnspacing=1)
+
+
+def _sucra(axes: Axes, curves: Any) -> None:
+    """A line for each treatment, named in the order in which the lines end."""
+    order = curves.iloc[-1].sort_values().index
+    for place, name in enumerate(order):
+        colour = colormaps["Dark2"](place % 8)
+        axes.plot(curves.index, curves[name], color=colour, linewidth=1.2)
+        axes.annotate(
+            wrapped(name, 34),
+            (curves.index[-1], curves[name].iloc[-1]),
+            (1.08, (place + 0.5) / len(order)),
+            textcoords="axes fraction",
+            va="center",
+            size=8,
+            arrowprops={"arrowstyle": "-", "color": colour, "linewidth": 0.6, "relpos": (0, 0.5)},
+        )

@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 from matplotlib import ticker
 
+from ..results.findings import verdict_in_words
 from ..review.result import verdicts_by_size
 from .canvas import BLACK, BLUE, DARK_RED, PALE, RED, Canvas
 
@@ -13,6 +14,7 @@ _LOOKS = {
     "borderline": (RED, "////"),
     "tips_outside": (RED, ""),
     "robust": (BLUE, ""),
+    "no_null": (PALE, "...."),
     "not_assessable": (PALE, ""),
 }
 
@@ -29,11 +31,19 @@ def draw_verdicts(result: Any, canvas: Canvas) -> None:
         colour, hatch = _LOOKS[verdict]
         share = counts[verdict] / totals
         axes.barh(
-            names, share, 0.7, start, color=colour, hatch=hatch, ec=BLACK, lw=0.4, label=verdict
+            names,
+            share,
+            0.7,
+            start,
+            color=colour,
+            hatch=hatch,
+            ec=BLACK,
+            lw=0.4,
+            label=verdict_in_words(verdict),
         )
         start = start + share
     axes.set(xlim=(0, 1), xlabel="Share of analyses", ylabel="Studies (analyses)")
     axes.xaxis.set_major_formatter(ticker.PercentFormatter(1))
     axes.invert_yaxis()
     if len(counts):
-        canvas.legend(loc="outside upper center", ncols=5, columnspacing=1)
+        canvas.legend(loc="outside upper center", ncols=3, columnspacing=1)

@@ -1,50 +1,62 @@
 """The figure of a sensitivity analysis."""
 
-import textwrap
 from typing import Any
 
 import numpy as np
 from matplotlib.ticker import FuncFormatter
 
-from ..data.tables import LOG_MEASURES
 from ..results.tables import where
-from ..tipping.text import wording
-from .axes import log_axis
+from ..tipping.text.variations import varied_subjects
+from .axes import measure_axis, parameter_axis, wrapped
 from .canvas import BLACK, BLUE, DARK_RED, GREY, PALE, Canvas
+
+_WIDTHS = {"estimate": 3, "range": 3, "probability": 2}
 
 
 def draw_sensitivity(result: Any, canvas: Canvas) -> None:
     """The estimate, tipping range and tipping probability under each variation."""
-    computed = result.summary[result.summary["error"] == ""]
+    subjects = varied_subjects(result)
+    measures = list(dict.fromkeys(subject.measure for subject, _ in subjects))
+    measure = canvas.measure(measures, measures[0])
     # Of a network's comparisons, the one that most variations change.
-    groups = [rows for _, rows in computed.groupby(result.subjects(), sort=False)]
-    table = max(groups, key=lambda rows: (rows["changed"].sum(), rows["probability"].max()))
-    rows = table.to_dict("records")
-    flips = wording.matching(result.ranges, rows[0])
-    canvas.set_size_inches(7.2, 1.3 + 0.19 * len(rows))
-    estimates, ranges, chances = canvas.subplots(1, 3, sharey=True, width_ratios=[3, 3, 2])
-    for y, row in enumerate(rows):
-        colour, marker = (DARK_RED, "D") if row["changed"] else (BLACK, "o")
-        estimates.plot([row["lower"], row["upper"]], [y, y], color=colour, linewidth=1)
-        estimates.plot(row["median"], y, marker, color=colour, markersize=3.5)
-        own = where(flips, variation=row["variation"])
-        ranges.hlines([y] * len(own["start"]), own["start"], own["end"], color=colour, linewidth=5)
-        chances.barh(y, row["probability"], height=0.55, color=colour if row["changed"] else GREY)
-    for axes, original in ((estimates, rows[0]["median"]), (chances, rows[0]["probability"])):
-        axes.axvline(original, color=BLUE, linestyle=":", linewidth=1)
-    for last in np.flatnonzero(table["check"].to_numpy()[1:] != table["check"].to_numpy()[:-1]):
-        for axes in canvas.axes:
-            axes.axhline(last + 0.5, color=PALE, linewidth=0.8)
-    estimates.axvline(rows[0]["null"], color=BLACK, linestyle="--", linewidth=0.7)
-    if rows[0]["measure"] in (*LOG_MEASURES, "conditional_OR"):
-        log_axis(estimates, "x")
-    labels = [textwrap.shorten(row["variation"], 42, placeholder="...") for row in rows]
-    estimates.set_yticks(range(len(rows)), labels, size=8)
-    estimates.set(ylim=(len(rows) - 0.4, -0.6), xlabel=textwrap.fill(wording.subject(rows[0]), 28))
-    start, end = result.settings[result.parameter]
-    margin = 0.03 * (end - start)
-    ranges.set(xlim=(start - margin, end + margin), xlabel=f"Where it tips: {result.parameter}")
-    chances.set(xlim=(0, max(0.01, 1.1 * table["probability"].max())), xlabel="Tipping probability")
-    chances.xaxis.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * share:g}%"))
-    key = "Dotted: the original. Diamond and dark red: the conclusion or verdict changes."
-    canvas.supxlabel(key, size=8)
+    subject, rows = next(each for each in subjects if each[0].measure == measure)
+    usual = ["estimate"] if np.isnan(subject.null) or len(canvas.own_axes) == 1 else list(_WIDTHS)
+    names = canvas.panels(_WIDTHS, usual)
+    labels = [wrapped(row["variation"], 38) for row in rows]
+    heights = np.array([1 + 0.7 * label.count("\n") for label in labels])
+    ends = np.cumsum(heights)
+    y, widths = ends - heights / 2, [_WIDTHS[name] for name in names]
+    canvas.set_size_inches(min(7.2, 3 + 0.7 * sum(widths)), 1.3 + 0.19 * ends[-1])
+    panels = canvas.grid(len(names), len(names), sharey=True, width_ratios=widths)
+    colours = [DARK_RED if row["changed"] else BLACK for row in rows]
+    axis, checks = subject.words.axis, np.array([row["check"] for row in rows])
+    for name, axes in zip(names, panels, strict=True):
+        if name == "estimate":
+            medians, lowers, uppers = np.array([subject.limits(row) for row in rows]).T
+            axes.hlines(y, lowers, uppers, color=colours, linewidth=1)
+            for row, median, place, colour in zip(rows, medians, y, colours, strict=True):
+                axes.plot(median, place, "D" if row["changed"] else "o", color=colour, ms=3.5)
+            axes.axvline(medians[0], color=BLUE, linestyle=":", linewidth=1)
+            axes.axvline(subject.null, color=BLACK, linestyle="--", linewidth=0.7)
+            measure_axis(axes, "x", subject.quantity)
+            axes.set_xlabel(wrapped(subject.title, 28))
+        elif name == "range":
+            flips = subject.rows_of(result.ranges)
+            for row, place, colour in zip(rows, y, colours, strict=True):
+                own = where(flips, variation=row["variation"])
+                axes.hlines([place] * len(own), own["start"], own["end"], color=colour, linewidth=5)
+            parameter_axis(axes, axis, *result.settings[axis.name])
+            axes.set_xlabel(f"Where it tips: {axis.symbol}")
+        else:
+            chances = np.nan_to_num([row["probability"] for row in rows])
+            axes.barh(y, chances, 0.55, color=[GREY if c == BLACK else c for c in colours])
+            axes.axvline(chances[0], color=BLUE, linestyle=":", linewidth=1)
+            axes.set(xlim=(0, max(0.01, 1.1 * chances.max())), xlabel="Tipping probability")
+            axes.xaxis.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * share:g}%"))
+        for last in np.flatnonzero(checks[1:] != checks[:-1]):
+            axes.axhline(ends[last], color=PALE, linewidth=0.8)
+        axes.set(yticks=y, ylim=(ends[-1] + 0.1, -0.1))
+    panels[0].set_yticks(y, labels, size=8)
+    canvas.footnote(
+        "Dotted: the original. Dark red diamond: the conclusion changes, or whether it is fragile."
+    )

@@ -9,201 +9,235 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from ..data.tables import LOG_MEASURES
 from ..results.base import Drawing
-from ..tipping.text import wording
-from . import network, studies
-from .axes import log_axis, panel_grid, panel_title
+from ..results.tables import where
+from ..results.text import figure
+from ..tipping.text.subjects import Subject, Subjects
+from . import forest, network, studies
+from .axes import measure_axis, on_page, panel_grid, panel_title, parameter_axis
 from .canvas import BLACK, BLUE, DARK_RED, GREY, PALE, RED, Canvas
 
-_MOST_PANELS = 12
+_MOST_ESTIMATES = 11
+_MUTED = "#555555"
 _TIPPED: Any = {"facecolor": "white", "hatch": "////", "edgecolor": RED, "linewidth": 0}
 _TIPPED_INSIDE: Any = _TIPPED | {"hatch": "xxxxx", "edgecolor": DARK_RED}
 
 
 def drawings(result: Any) -> dict[str, Drawing]:
-    """The figures that apply to `result`, the main one first."""
-    found: dict[str, Drawing] = {}
-    if len(result.ranks):
-        found["league"] = network.draw_league
-    if len(result.curve):
-        found |= {"curves": draw_curves, "change": draw_change}
-    if len(result.ranks):
-        found["ranks"] = network.draw_ranks
-    if result.settings["model"] == "arm" and "comparator" not in result.original:
-        found |= {
-            "forest": studies.draw_forest,
-            "risks": studies.draw_risks,
-            "cochrane": studies.draw_correlations,
-        }
-    return found or {"verdict": draw_verdict}
+    """The figures that the model of `result` has, the main one first."""
+    known = {
+        "curves": draw_curves,
+        "change": draw_change,
+        "forest": forest.draw_forest,
+        "league": network.draw_league,
+        "ranks": network.draw_ranks,
+        "risks": studies.draw_risks,
+        "cochrane": studies.draw_correlations,
+    }
+    return {name: known[name] for name in result.words().figures()} or {"verdict": draw_verdict}
 
 
 def draw_verdict(result: Any, canvas: Canvas) -> None:
     """Why there is no estimate to draw."""
     canvas.set_size_inches(6, 1.6)
-    canvas.figure.text(0.03, 0.5, wording.verdict(result), va="center", wrap=True)
+    axes = canvas.subplots()
+    axes.text(0, 0.5, result.findings().lead(), va="center", wrap=True)
+    axes.set_axis_off()
 
 
 def draw_curves(result: Any, canvas: Canvas) -> None:
     """Each estimate and its interval as the parameter moves, hatched where the conclusion tips."""
-    rows, weighed = _subjects(result, canvas), not result.density.empty
-    borrowing = "bos" in result.curve
-    panels = panel_grid(canvas, len(rows) + (weighed or borrowing))
-    if weighed:
-        _density(result, panels.pop(0))
-    if borrowing:
-        _borrowing(result, rows, panels.pop())
-    for row, axes in zip(rows, panels, strict=True):
-        _estimate(result, row, axes)
-    name = wording.symbol(result)
+    found = result.subjects()
+    along, extras = _Along(found), found.words.extra_curves()
+    density = [] if found.posterior is None else [found.axis.name]
+    subjects, names = _panels(found, canvas, density, list(extras))
+    drawn = [subjects[name] for name in names if name in subjects]
+    for name, axes in zip(names, panel_grid(canvas, len(names)), strict=True):
+        if name in density:
+            along.density(axes)
+        elif name in extras:
+            along.extra(axes, drawn or found.deciding, name, extras[name])
+        else:
+            along.estimate(axes, subjects[name])
+    symbol = found.axis.symbol
     handles: list[Any] = [
-        Line2D([], [], color=BLACK, label=f"Estimate, {wording.interval_name(result)}")
+        Line2D([], [], color=BLACK, label=f"Estimate, {found.words.interval_name()}")
     ]
-    tips = result.ranges[result.ranges["criterion"] == "interval"]
-    if weighed:
-        handles += [
-            Line2D([], [], color=GREY, label=f"The same, outside {name}'s interval"),
-            Line2D([], [], color=BLUE, marker="o", ls="", label=f"At {name}'s median"),
-        ]
-    elif result.settings["assumed"] is not None:
-        handles.append(Line2D([], [], color=BLUE, marker="o", ls="", label="As assumed"))
-    if len(tips):
+    if density:
+        handles.append(Line2D([], [], color=GREY, label=f"The same, outside {symbol}'s interval"))
+    if not np.isnan(along.median):
+        label = f"At {symbol}'s median" if density else "As assumed"
+        handles.append(Line2D([], [], color=BLUE, marker="o", ls="", label=label))
+    if flips := [flip for subject in drawn for flip in subject.flips]:
         handles.append(Patch(**_TIPPED, label="The conclusion tips"))
-    if weighed and tips["in_interval"].any():
-        handles.append(Patch(**_TIPPED_INSIDE, label=f"It tips inside {name}'s interval"))
-    _finish(result, canvas, handles)
+    if density and any(flip["in_interval"] for flip in flips):
+        handles.append(Patch(**_TIPPED_INSIDE, label=f"It tips inside {symbol}'s interval"))
+    along.finish(canvas, handles)
 
 
 def draw_change(result: Any, canvas: Canvas) -> None:
     """Each estimate's change from the original as the parameter moves, with the thresholds."""
-    rows = _subjects(result, canvas)
-    lower, median, upper = _plausible(result)
-    for row, axes in zip(rows, panel_grid(canvas, len(rows)), strict=True):
-        panel_title(axes, wording.subject(row))
-        axes.set_xlim(*_limits(result))
-        curve = wording.matching(result.curve, row)
-        x, change = curve[[result.parameter, "relative_change"]].to_numpy().T
+    found = result.subjects()
+    along, (subjects, names) = _Along(found), _panels(found, canvas, [], [])
+    for name, axes in zip(names, panel_grid(canvas, len(names)), strict=True):
+        along.change(axes, subjects[name])
+    symbol, weighed = found.axis.symbol, found.posterior is not None
+    sizes = ", ".join(f"±{100 * threshold:g}%" for threshold in result.settings["thresholds"])
+    handles = [Line2D([], [], color=GREY, linestyle=":", label=f"Thresholds, {sizes}")]
+    if weighed:
+        handles += [
+            Line2D([], [], color=RED, linewidth=3.2, label=f"Inside {symbol}'s interval"),
+            Line2D([], [], color=BLACK, linewidth=1, label="Outside it"),
+        ]
+    if not np.isnan(along.median):
+        label = f"Median of {symbol}" if weighed else "As assumed"
+        handles.append(Line2D([], [], color=BLUE, linestyle="--", linewidth=1, label=label))
+    scale = ", as analysed" if any(subjects[name].transformed for name in names) else ""
+    canvas.supylabel(f"Change in the estimate{scale}", size=9)
+    along.finish(canvas, handles)
+
+
+def _panels(
+    found: Subjects, canvas: Canvas, before: list[str], after: list[str]
+) -> tuple[dict[str, Subject], list[str]]:
+    """The estimates that can be drawn, under their panels' names, and the panels to draw."""
+    curved = found.tables["curve"]["measure"].unique().tolist()
+    measures = found.words.panels(found.leading)
+    if canvas.chose("measure"):
+        measures = [canvas.measure(curved, "")]
+    usual = found.of(measures)
+    subjects: dict[str, Subject] = {}
+    for subject in [*usual, *found.of(curved)]:
+        if subject not in subjects.values():
+            brief = subject.about or subject.measure
+            subjects[f"{subject.measure}, {brief}" if brief in subjects else brief] = subject
+    names = list(subjects)[: len(usual)]
+    if len(names) > _MOST_ESTIMATES:
+        order = [subject.keys for subject in found.by_worry] + [s.keys for s in usual]
+        names = sorted(names, key=lambda name: order.index(subjects[name].keys))[:_MOST_ESTIMATES]
+        if not canvas.chose("panels") and not canvas.own_axes:
+            canvas.suptitle(f"The {len(names)} of {len(usual)} that are likeliest to tip")
+    default = names[:1] if len(canvas.own_axes) == 1 else [*before, *names, *after]
+    return subjects, canvas.panels(
+        [*before, *subjects, *after], default[: len(canvas.own_axes) or None]
+    )
+
+
+class _Along:
+    """Draws panels along the swept parameter."""
+
+    def __init__(self, found: Subjects) -> None:
+        self.found, self.axis = found, found.axis
+        self.search = found.words.settings[self.axis.name]
+        # With no posterior, every value is as plausible as any other.
+        self.lower, self.median, self.upper = self.search[0], found.words.assumed(), self.search[1]
+        if (row := found.posterior) is not None:
+            self.lower, self.median, self.upper = row["lower"], row["median"], row["upper"]
+
+    def density(self, axes: Axes) -> None:
+        x, density = self.found.tables["density"][[self.axis.name, "density"]].to_numpy().T
+        # Equal areas on the page are equal probabilities.
+        step = 1e-6
+        ends = self.axis.drawn.natural(on_page(self.axis, x) + np.array([[-step], [step]]))
+        density = density * (ends[1] - ends[0]) / (2 * step)
+        inside = _between(x, self.lower, self.upper)
+        height = self._at(inside, x, density)
+        axes.plot(x, density, color=GREY, linewidth=1)
+        axes.plot(inside, height, color=BLACK, linewidth=1.4)
+        axes.fill_between(inside, height, color=PALE, linewidth=0)
+        if len(self.found.deciding) == 1:
+            self._hatch(axes, self.found.deciding[0], x, 0 * x, density)
+        peak = self._at(self.median, x, density)
+        axes.plot(self.median, peak, "o", color=BLUE, markersize=4, clip_on=False)
+        span = min(self.search[0], self.lower), max(self.search[1], self.upper)
+        parameter_axis(axes, self.axis, *span)
+        axes.set(ylim=(0, None), yticks=[])
+        panel_title(axes, f"Posterior of {self.axis.symbol}")
+
+    def estimate(self, axes: Axes, subject: Subject) -> None:
+        curve = subject.rows_of(self.found.tables["curve"])
+        x = curve[self.axis.name].to_numpy()
+        low, middle, high = subject.natural(curve[["lower", "median", "upper"]]).T
+        inside = _between(x, self.lower, self.upper)
+        bottom, top = (self._at(inside, x, y) for y in (low, high))
+        axes.fill_between(inside, bottom, top, color=PALE, linewidth=0)
+        for y, width in ((low, 0.9), (middle, 1.7), (high, 0.9)):
+            axes.plot(x, y, color=GREY, linewidth=width)
+            axes.plot(inside, self._at(inside, x, y), color=BLACK, linewidth=width)
+        if not np.isnan(subject.null):
+            axes.axhline(subject.null, color=BLACK, linestyle="--", linewidth=0.7)
+        self._hatch(axes, subject, x, low, high)
+        if x[0] <= self.median <= x[-1]:
+            ends = [self._at(self.median, x, y) for y in (low, middle, high)]
+            style: Any = {"color": BLUE, "marker": "o", "markersize": 4, "zorder": 4}
+            axes.plot([self.median] * 3, ends, markevery=[1], **style)
+        measure_axis(axes, "y", subject.quantity)
+        parameter_axis(axes, self.axis, *self.search)
+        panel_title(axes, subject.title)
+
+    def change(self, axes: Axes, subject: Subject) -> None:
+        panel_title(axes, subject.title)
+        parameter_axis(axes, self.axis, *self.search)
+        curve = subject.rows_of(self.found.tables["curve"])
+        x, change = curve[[self.axis.name, "relative_change"]].to_numpy().T
         if np.isnan(change).all():
             text = "Too near zero for a relative\nchange to mean anything"
             axes.text(0.5, 0.5, text, ha="center", transform=axes.transAxes, size=8)
             axes.set_yticks([])
-            continue
+            return
         axes.axhline(0, color=GREY, linewidth=0.6)
-        for threshold in result.settings["thresholds"]:
+        for threshold in self.found.words.settings["thresholds"]:
             for height in (-threshold, threshold):
                 axes.axhline(height, color=GREY, linestyle=":", linewidth=0.9)
         axes.plot(x, change, color=BLACK, linewidth=1)
-        if not result.density.empty:
-            inside = _between(x, lower, upper)
-            axes.plot(inside, np.interp(inside, x, change), color=RED, linewidth=3.2, zorder=3)
-        axes.axvline(median, color=BLUE, linestyle="--", linewidth=1)
+        if self.found.posterior is not None:
+            inside = _between(x, self.lower, self.upper)
+            axes.plot(inside, self._at(inside, x, change), color=RED, linewidth=3.2, zorder=3)
+        axes.axvline(self.median, color=BLUE, linestyle="--", linewidth=1)
         axes.yaxis.set_major_formatter(ticker.PercentFormatter(1))
-    name = wording.symbol(result)
-    sizes = ", ".join(f"±{100 * threshold:g}%" for threshold in result.settings["thresholds"])
-    handles = [Line2D([], [], color=GREY, linestyle=":", label=f"Thresholds, {sizes}")]
-    if not result.density.empty:
-        handles += [
-            Line2D([], [], color=RED, linewidth=3.2, label=f"Inside {name}'s interval"),
-            Line2D([], [], color=BLACK, linewidth=1, label="Outside it"),
-        ]
-    if not np.isnan(median):
-        label = "As assumed" if result.density.empty else f"Median of {name}"
-        handles.append(Line2D([], [], color=BLUE, linestyle="--", linewidth=1, label=label))
-    canvas.supylabel("Change from the original estimate", size=9)
-    _finish(result, canvas, handles)
 
+    def extra(self, axes: Axes, subjects: list[Subject], column: str, title: str) -> None:
+        for subject, dashes in zip(subjects, itertools.cycle(["-", "--", ":", "-."]), strict=False):
+            curve = subject.rows_of(self.found.tables["curve"])
+            axes.plot(curve[self.axis.name], curve[column], linestyle=dashes)
+        axes.legend(axes.lines, [subject.about for subject in subjects], fontsize=7)
+        axes.set_ylim(0, None)
+        parameter_axis(axes, self.axis, *self.search)
+        panel_title(axes, title)
 
-def _subjects(result: Any, canvas: Canvas) -> list[Any]:
-    """What gets a panel: the paper's five measures, or whatever the verdict is about."""
-    if "risk_t" in set(result.original["measure"]):
-        return [{"measure": name} for name in ("risk_t", "risk_c", "OR", "RR", "RD")]
-    rows = wording.deciding(result)
-    if len(rows) >= _MOST_PANELS:
-        canvas.suptitle(f"The {_MOST_PANELS - 1} of {len(rows)} that are likeliest to tip")
-        rows.sort(key=lambda row: (row["verdict"] == "robust", -row["probability"]))
-    return rows[: _MOST_PANELS - 1]
+    def finish(self, canvas: Canvas, handles: list[Any]) -> None:
+        implied = where(self.found.tables["curve"], measure=self.axis.implies or "")
+        x, y = implied[[self.axis.name, "median"]].to_numpy().T
+        # Only one series can be set beside the parameter.
+        for axes in canvas.top_row() if len(x) and len(set(x)) == len(x) else []:
+            ticks = [tick for tick in axes.get_xticks() if x[0] <= tick <= x[-1]]
+            above = axes.secondary_xaxis("top")
+            above.set_xticks(ticks, [figure(value, 2) for value in self._at(ticks, x, y)])
+            above.set_xlabel(f"Implied {self.axis.implies}", size=8, color=_MUTED)
+            above.tick_params(labelsize=7, colors=_MUTED)
+            above.spines["top"].set_color(_MUTED)
+        columns = 3 if len(canvas.axes) > 2 and len(canvas.axes) != 4 else 2
+        canvas.legend(handles=handles, loc="outside lower center", ncols=columns, fontsize=8)
 
+    def _at(self, values: Any, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        return np.interp(on_page(self.axis, values), on_page(self.axis, x), y)
 
-def _plausible(result: Any) -> tuple[float, float, float]:
-    """The parameter's interval and median; with no posterior, all values and that assumed."""
-    if (row := wording.parameter_row(result)) is not None:
-        return row["lower"], row["median"], row["upper"]
-    assumed = result.settings["assumed"]
-    return -np.inf, np.nan if assumed is None else assumed, np.inf
-
-
-def _limits(result: Any) -> tuple[float, float]:
-    start, end = result.settings[result.parameter]
-    return start - 0.03 * (end - start), end + 0.03 * (end - start)
+    def _hatch(self, axes: Axes, subject: Subject, x: np.ndarray, *bounds: np.ndarray) -> None:
+        """Mark the stretches that tip, more heavily inside the parameter's interval."""
+        for flip in subject.flips:
+            parts = [(flip["start"], flip["end"], _TIPPED)]
+            if self.found.posterior is not None:
+                start, end = max(flip["start"], self.lower), min(flip["end"], self.upper)
+                parts.append((start, end, _TIPPED_INSIDE))
+            for start, end, style in parts:
+                part = _between(x, start, end)
+                edges = [self._at(part, x, y) for y in bounds]
+                axes.fill_between(part, edges[0], edges[1], **style)
+                for edge in edges:
+                    axes.plot(part, edge, color=style["edgecolor"], linewidth=1.1)
 
 
 def _between(x: np.ndarray, start: float, end: float) -> np.ndarray:
     """The part of the grid from `start` to `end`, with those two as its ends."""
     start, end = max(start, x[0]), min(end, x[-1])
     return np.concatenate([[start], x[(x > start) & (x < end)], [end]]) if start < end else x[:0]
-
-
-def _density(result: Any, axes: Axes) -> None:
-    x, density = result.density[result.parameter].to_numpy(), result.density["density"].to_numpy()
-    lower, median, upper = _plausible(result)
-    inside = _between(x, lower, upper)
-    axes.plot(x, density, color=GREY, linewidth=1)
-    axes.plot(inside, np.interp(inside, x, density), color=BLACK, linewidth=1.4)
-    axes.fill_between(inside, np.interp(inside, x, density), color=PALE, linewidth=0)
-    if len(rows := wording.deciding(result)) == 1:
-        _hatch(result, rows[0], axes, x, 0 * x, density)
-    axes.plot(median, np.interp(median, x, density), "o", color=BLUE, markersize=4, clip_on=False)
-    start, end = _limits(result)
-    axes.set(xlim=(min(start, lower), max(end, upper)), ylim=(0, None))
-    axes.set_title(f"Posterior density of {result.parameter}")
-
-
-def _estimate(result: Any, row: Any, axes: Axes) -> None:
-    curve = wording.matching(result.curve, row)
-    x, low, middle, high = curve[[result.parameter, "lower", "median", "upper"]].to_numpy().T
-    lower, median, upper = _plausible(result)
-    inside = _between(x, lower, upper)
-    axes.fill_between(inside, *(np.interp(inside, x, y) for y in (low, high)), color=PALE, lw=0)
-    for y, width in ((low, 0.9), (middle, 1.7), (high, 0.9)):
-        axes.plot(x, y, color=GREY, linewidth=width)
-        axes.plot(inside, np.interp(inside, x, y), color=BLACK, linewidth=width)
-    for null in wording.matching(result.conclusions, row)["null"]:
-        axes.axhline(null, color=BLACK, linestyle="--", linewidth=0.7)
-        _hatch(result, row, axes, x, low, high)
-    if x[0] <= median <= x[-1]:
-        ends = [np.interp(median, x, y) for y in (low, middle, high)]
-        axes.plot([median] * 3, ends, color=BLUE, marker="o", markevery=[1], markersize=4, zorder=4)
-    if row["measure"] in (*LOG_MEASURES, "conditional_OR"):
-        log_axis(axes, "y")
-    axes.set_xlim(*_limits(result))
-    panel_title(axes, wording.subject(row))
-
-
-def _hatch(result: Any, row: Any, axes: Axes, x: np.ndarray, *bounds: np.ndarray) -> None:
-    """Mark the stretches that tip, more heavily inside the parameter's interval."""
-    lower, _, upper = _plausible(result)
-    for flip in wording.flips(result, row):
-        parts = [(flip["start"], flip["end"], _TIPPED)]
-        if not result.density.empty:
-            parts.append((max(flip["start"], lower), min(flip["end"], upper), _TIPPED_INSIDE))
-        for start, end, style in parts:
-            part = _between(x, start, end)
-            axes.fill_between(part, *(np.interp(part, x, y) for y in bounds), **style)
-            for y in bounds:
-                axes.plot(part, np.interp(part, x, y), color=style["edgecolor"], linewidth=1.1)
-
-
-def _borrowing(result: Any, rows: list[Any], axes: Axes) -> None:
-    for row, dashes in zip(rows, itertools.cycle(["-", "--", ":", "-."]), strict=False):
-        curve = wording.matching(result.curve, row)
-        axes.plot(curve[result.parameter], curve["bos"], linestyle=dashes)
-    axes.legend(axes.lines, [wording.subject(row) for row in rows], fontsize=7)
-    axes.set(xlim=_limits(result), ylim=(0, None), title="Borrowing of strength (%)")
-
-
-def _finish(result: Any, canvas: Canvas, handles: list[Any]) -> None:
-    for axes in canvas.axes:
-        axes.set_xlabel(result.parameter.replace("_correlation", "-study correlation"))
-    columns = 3 if canvas.figure.get_figwidth() > 6.5 else 2
-    canvas.legend(handles=handles, loc="outside lower center", ncols=columns, fontsize=8)

@@ -18,42 +18,35 @@ from matplotlib.figure import Figure
 from ..files import PathLike, write_text
 from ..plots.canvas import STYLE, Canvas
 from ..results.base import Drawing, Result
+from ..results.findings import verdict_in_words
 from ..results.text import figure
+from .overview import overview
 
 _DRAWING = threading.Lock()  # matplotlib's settings are global, and Dask workers have threads
-_TITLES = {
-    "tipping": "Tipping-point analysis",
-    "borrowing": "Borrowing of strength",
-    "prediction": "Predicted borrowing of strength",
-    "training": "Predictors of borrowing of strength",
-    "review": "Tipping points across a review",
-}
+_PAGES = {"review": overview}
 
 
 def write_report(result: Result, path: PathLike) -> None:
     """Write the report of `result`."""
-    write_text(path, report_html(result))
+    page = _PAGES.get(result.kind, lambda _result, _path: {})(result, path)
+    write_text(path, report_html(result, **page))
 
 
 def report_html(
     result: Any, subject: str = "", template: str = "report.html", **extras: Any
 ) -> str:
     """The report of `result`, which `subject` tells apart from others of its kind."""
-    printed = str(result)
-    ending = printed.rpartition("Verdict:")[2].partition("\n\n")[0]
+    findings = result.findings()
     return (
         _templates()
         .get_template(template)
         .render(
-            title=_TITLES.get(result.kind, result.kind.replace("_", " ").capitalize()),
+            findings=findings,
             subject=subject,
-            verdict=result.verdict,
-            verdict_text=ending if "Verdict:" in printed else result.verdict,
-            printed=printed,
-            notes=result.notes,
+            verdict=verdict_in_words(findings.verdict),
+            look=findings.verdict.replace("_", "-"),
             figures=[_figure(name, draw, result) for name, draw in result.drawings().items()],
-            paragraphs=result.paragraphs(),
-            citations=result.citations(),
+            paragraphs=findings.paragraphs(),
             tables={name: _table(frame) for name, frame in result.tables().items() if len(frame)},
             settings=list(_flattened(result.settings)),
             versions=result.versions,
@@ -91,6 +84,8 @@ def _figure(name: str, draw: Drawing, result: Result) -> dict[str, str]:
 
 
 def _table(frame: pd.DataFrame) -> dict[str, Any]:
+    if "verdict" in frame:
+        frame = frame.assign(verdict=frame["verdict"].map(verdict_in_words, na_action="ignore"))
     return {
         "names": list(frame.columns),
         "numeric": [dtype.kind in "iuf" for dtype in frame.dtypes],

@@ -3,6 +3,6 @@
 from ..plots.canvas import render
 from ..plots.catalogue import drawings
 from ..rlink.frames import to_r_list
-from .page import write_report
+from .page import report_html, write_report
 
-__all__ = ["drawings", "render", "to_r_list", "write_report"]
+__all__ = ["drawings", "render", "report_html", "to_r_list", "write_report"]

@@ -58,7 +58,15 @@ class Result:
 
     def findings(self) -> Findings:
         """What the result says, as data. Every way of showing it renders these."""
-        raise NotImplementedError
+        said = self.paragraphs()
+        return Findings(
+            title=self.kind.capitalize(),
+            verdict=vars(self).get("verdict", ""),
+            meaning=[said["results"]],
+            methods=[said["methods"]],
+            notes=self.notes,
+            citations=self.citations(),
+        )
 
     def __str__(self) -> str:
         return self.to_text()

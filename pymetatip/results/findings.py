@@ -45,7 +45,7 @@ class Findings:
     notes: Sequence[str] = ()
     """For the user alone: what was assumed in reading, and what to try next."""
     methods: Sequence[str] = ()
-    narrative: Sequence[str] = ()
+    narrative: Sequence[Statement] = ()
     """What the facts and tables say, in sentences. It opens the paragraph of results."""
     citations: Sequence[str] = ()
 
@@ -100,7 +100,7 @@ class Findings:
 
 def verdict_in_words(verdict: str) -> str:
     """A verdict's name for a reader who writes no programs."""
-    spelt = {"tips_outside": "tips only at implausible values", "no_null": "no null value"}
+    spelt = {"tips_outside": "tips only if implausible", "no_null": "no null value"}
     return spelt.get(verdict, verdict.replace("_", " "))
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, logit
 
-from .text import figure
+from .text import capitalised, figure
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,12 @@ class Quantity:
     @property
     def title(self) -> str:
         """Its name at the start of a sentence."""
-        return self.words if self.words == self.code else self.words[0].upper() + self.words[1:]
+        return capitalised(self.words)
+
+    @property
+    def of(self) -> str:
+        """What an effect compares between two groups, if that can be said in a word."""
+        return next((level for level, codes in _COMPARES.items() if self.code in codes), "")
 
     @property
     def is_ratio(self) -> bool:
@@ -71,6 +76,12 @@ class Quantity:
         return f"{self.number(estimate)} ({self.number(lower)} to {self.number(upper)})"
 
 
+_COMPARES = {
+    "risk": ("OR", "RR", "RD", "PETO", "conditional_OR"),
+    "hazard": ("HR",),
+    "rate": ("IRR", "IRD", "conditional_IRR"),
+    "mean": ("MD", "SMD", "SMDH", "ROM"),
+}
 _RATIOS = {
     "OR": "odds ratio",
     "RR": "risk ratio",

@@ -21,9 +21,14 @@ def significant_digits(digits: int) -> Iterator[None]:
         _digits.reset(before)
 
 
+def current_digits() -> int:
+    """How many significant figures are being written."""
+    return _digits.get()
+
+
 def figure(value: float, digits: int | None = None) -> str:
     """A number to `digits` significant figures, without an exponent at everyday sizes."""
-    digits = digits or _digits.get()
+    digits = digits or current_digits()
     if math.isnan(value):
         return "-"
     if value == 0 or not 1e-5 <= abs(value) < 1e6:
@@ -48,6 +53,17 @@ def listing(names: Iterable[object], most: int = 8) -> str:
     labels = [str(name) for name in names]
     rest = f" and {len(labels) - most} more" if len(labels) > most else ""
     return ", ".join(labels[:most]) + rest
+
+
+def series(items: Iterable[str]) -> str:
+    """Items joined as in a sentence: "a, b and c"."""
+    *first, last = items
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def capitalised(text: str) -> str:
+    """Text that starts a sentence; the rest of it keeps its case."""
+    return text[:1].upper() + text[1:]
 
 
 def counted(count: int, one: str, many: str) -> str:

@@ -11,6 +11,7 @@ from typing import Any
 from ..data.cells import label
 from ..data.tables import Analysis
 from ..errors import EngineError, InputError
+from ..results.base import presentation
 from ..results.loading import load
 from .result import failed_row, summary_row
 
@@ -79,6 +80,5 @@ def run_job(job: Job, cores: int) -> Finished:
 
 
 def _report(result: Any, analysis: Analysis) -> str:
-    from ..report.page import report_html
-
-    return report_html(result, " · ".join(filter(None, analysis.labels.values())))
+    subject = " · ".join(filter(None, analysis.labels.values()))
+    return presentation().report_html(result, subject)

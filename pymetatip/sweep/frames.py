@@ -11,11 +11,11 @@ from .anchors import FREE, Sweep, borderline, error_in_bands
 from .measures import Measure
 from .posterior import mc_error, probabilities
 from .ranges import Curves
+from .rules import worry
 
 LIMITS = ["lower", "median", "upper"]
 _ESTIMATE = dict.fromkeys(["median", "lower", "upper"], float)
 _ERRORS = [f"mc_error_{limit}" for limit in LIMITS]
-_VERDICTS = ["fragile", "tips", "borderline", "tips_outside", "robust"]  # most worrying first
 
 
 def layouts(parameter: str, keys: Sequence[str]) -> dict[str, dict[str, Any]]:
@@ -32,9 +32,10 @@ def layouts(parameter: str, keys: Sequence[str]) -> dict[str, dict[str, Any]]:
             "flipped": bool,
         },
         "ranges": {**names, "criterion": str, **numbers, "in_interval": bool, "direction": str},
-        "density": {parameter: float, "density": float},
+        "density": {parameter: float, "density": float, "cumulative": float},
         "conclusions": names
-        | {"null": float, "conclusion": str, "verdict": str, "probability": float, "decides": bool},
+        | {"null": float, "conclusion": str, "verdict": str, "probability": float, "decides": bool}
+        | {"doubt": str},
         "prediction": {parameter: float, **names, **_ESTIMATE},
         "diagnostics": {parameter: float, "error_in_bands": float},
     }
@@ -63,12 +64,12 @@ def tabulate(
 def overall(conclusions: pd.DataFrame) -> dict[str, Any]:
     """The verdict, probability and conclusion of the most worrying measure that decides."""
     rows = records(conclusions, decides=True)
-    worst = min(rows, key=lambda row: (_VERDICTS.index(row["verdict"]), -row["probability"]))
+    worst = min(rows, key=worry)
     probability = None if np.isnan(worst["probability"]) else float(worst["probability"])
     return {
         "verdict": worst["verdict"],
         "probability": probability,
-        "conclusion": worst["conclusion"],
+        "conclusion": worst["conclusion"] or None,
     }
 
 
@@ -137,6 +138,7 @@ def _density(sweep: Sweep) -> dict[str, np.ndarray]:
     return {
         parameter.name: values,
         "density": density * (values >= edges[0]) * (values <= edges[-1]),
+        "cumulative": posterior.below(parameter.to_line(values))[0],
     }
 
 
@@ -147,6 +149,9 @@ def _conclusions(curves: Curves, ranges: list[dict[str, Any]]) -> list[dict[str,
     rows = []
     for index, measure in enumerate(curves.measures):
         if measure.null is None:
+            if measure.decides:
+                unjudged = {"conclusion": "", "verdict": "no_null", "decides": True, "doubt": ""}
+                rows.append(_names(measure) | unjudged)
             continue
         own = [row for row in ranges if row["index"] == index and row["criterion"] == "interval"]
         if unsure[curves.leader(index)]:
@@ -163,6 +168,7 @@ def _conclusions(curves: Curves, ranges: list[dict[str, Any]]) -> list[dict[str,
                 "verdict": verdict,
                 "probability": sum(row["probability"] for row in own) if weighed else np.nan,
                 "decides": measure.decides,
+                "doubt": "interval" if verdict == "borderline" else "",
             }
         )
     return rows

@@ -74,18 +74,23 @@ class Curves:
             i for i, m in enumerate(self.measures) if (m.name, m.keys) == (own.follows, own.keys)
         )
 
-    def conclusion(self, index: int, at: int | None = None) -> str:
-        """A measure's original conclusion, or that at the value with index `at`."""
-        summary = (self.original if at is None else self.along[at])[0, index]
+    def conclusion(self, index: int) -> str:
+        """A measure's original conclusion."""
+        summary = self.original[0, index]
         return conclusion(summary[LOWER], summary[UPPER], _working_null(self.measures[index]))
 
-    def interval_margin(self, index: int) -> np.ndarray:
-        """(value, copy): positive where the conclusion differs from the original."""
+    def margins(self, index: int) -> dict[str, np.ndarray]:
+        """For each conclusion but the original, (value, copy): positive where it holds."""
         index = self.leader(index)
         distance = self.along[:, :, index] - _working_null(self.measures[index])
         lower, upper = distance[..., LOWER], distance[..., UPPER]
-        margins = {"below": upper, "above": -lower, "across": np.maximum(-upper, lower)}
-        return margins[self.conclusion(index)]
+        margins = {"below": -upper, "across": np.minimum(upper, -lower), "above": lower}
+        del margins[self.conclusion(index)]
+        return margins
+
+    def interval_margin(self, index: int) -> np.ndarray:
+        """(value, copy): positive where the conclusion differs from the original."""
+        return np.maximum(*self.margins(index).values())
 
     def near_zero(self, index: int) -> bool:
         """Whether a difference is too close to zero for a relative change in it to mean much."""
@@ -107,9 +112,12 @@ class Curves:
         by_interval, by_magnitude = [], []
         for index, measure in enumerate(self.measures):
             if measure.null is not None:
-                for found in stretches(self.values, self.interval_margin(index)):
-                    becomes = self.conclusion(index, found.deepest)
-                    by_interval.append(self._row(index, "interval", measure.null, found, becomes))
+                flips = [
+                    self._row(index, "interval", measure.null, found, becomes)
+                    for becomes, margin in self.margins(index).items()
+                    for found in stretches(self.values, margin)
+                ]
+                by_interval += sorted(flips, key=lambda row: row["start"])
             if measure.tips_by_size:
                 change = self.relative_change(index)
                 for threshold in thresholds:

@@ -1,5 +1,11 @@
 """The paper's rules, which both the analysis and its wording need."""
 
+import math
+from collections.abc import Mapping
+from typing import Any
+
+VERDICTS = ("fragile", "tips", "borderline", "tips_outside", "robust", "no_null")
+"""The most worrying first."""
 DIC_THRESHOLD = 3.0
 """Unequal SDs must lower the DIC by more than this."""
 
@@ -7,3 +13,15 @@ DIC_THRESHOLD = 3.0
 def conclusion(lower: float, upper: float, null: float) -> str:
     """Where an interval lies with respect to the null."""
     return "below" if upper < null else "above" if lower > null else "across"
+
+
+def worry(row: Mapping[str, Any]) -> tuple[int, float]:
+    """Sorts rows by verdict and then tipping probability, the most worrying first."""
+    probability = row["probability"]
+    return VERDICTS.index(row["verdict"]), 0 if math.isnan(probability) else -probability
+
+
+def alarming(before: Mapping[str, Any], after: Mapping[str, Any]) -> bool:
+    """Whether a variation changes the conclusion, or moves it into or out of fragile."""
+    fragile = [row["verdict"] == "fragile" for row in (before, after)]
+    return before["conclusion"] != after["conclusion"] or fragile[0] != fragile[1]

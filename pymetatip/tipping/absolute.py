@@ -1,6 +1,6 @@
 """Absolute effects per 1,000, and numbers needed to treat."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -17,16 +17,17 @@ _TREATED_RISK["PETO"] = _TREATED_RISK["OR"]
 
 
 def absolute_effects(
-    original: pd.DataFrame, curve: pd.DataFrame, control_risk: float | None
+    tables: Mapping[str, pd.DataFrame], leading: Sequence[str], control_risk: float | None
 ) -> pd.DataFrame:
     """The original result (parameter NaN) and the curve as differences in risk.
 
-    At the model's own control risk this is the RD. At a given one it follows from the ratio,
-    whose quantiles carry over because the map is monotone.
+    At the model's own control risk this is the RD. At a given one it follows from the ratio that
+    leads, or else the first, whose quantiles carry over because the map is monotone.
     """
+    original, curve = tables["original"], tables["curve"]
     measure = "RD"
     if control_risk is not None and not curve.empty:
-        measure = original["measure"][0]
+        measure = next((m for m in leading if m in _TREATED_RISK), original["measure"][0])
         if measure not in _TREATED_RISK:
             raise InputError(
                 f"control_risk needs an odds, risk or hazard ratio, and this measure is {measure}. "

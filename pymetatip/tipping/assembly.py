@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Sequence
+from numbers import Real
 from typing import Any
 
 import pandas as pd
@@ -9,11 +10,15 @@ import pandas as pd
 from .. import engine
 from ..data.tables import FittedEstimate
 from ..results.base import installed_versions
+from ..results.measures import quantity
 from ..results.tables import typed_table
 from ..sweep import frames
 from ..sweep.criteria import Criteria
 from .absolute import absolute_effects
+from .ranks import ranked
 from .result import TippingResult
+from .text.findings import search_cautions
+from .text.subjects import Subjects
 
 MODELS = {
     "sd": str,
@@ -51,13 +56,27 @@ def make_result(
     if not tables["conclusions"].empty:
         verdict = frames.overall(tables["conclusions"])
     fields: dict[str, Any] = defaults | tables | verdict
+    fields["ranks"] = ranked(fields["ranks"], settings.get("small_values"))
+    settings = settings | dataclasses.asdict(criteria)
+    found = Subjects(settings, tables)
+    cautions = [*cautions, *search_cautions(found)]
     return TippingResult(
         **fields,
-        absolute=absolute_effects(tables["original"], tables["curve"], criteria.control_risk),
+        absolute=absolute_effects(tables, found.leading, criteria.control_risk),
         parameter=parameter,
         fit=None if fit is None else dataclasses.asdict(fit),
-        settings=settings | dataclasses.asdict(criteria),
+        settings=settings,
         versions=installed_versions("scipy", **engine.versions()),
-        notes=[*cautions, *notes],
-        cautions=list(cautions),
+        notes=[*notes, *_null_notes(found), *cautions],
+        cautions=cautions,
     )
+
+
+def _null_notes(found: Subjects) -> list[str]:
+    """A bare number does not name its scale, which is not that of the user's estimates."""
+    null, analysed = (found.words.settings.get(name) for name in ("null", "measure"))
+    if not isinstance(null, Real) or found.leading != [(of := quantity(analysed)).code]:
+        return []
+    if analysed in (None, of.code):
+        return []
+    return [f"null={null:g} is read as the {of.words} itself, and not on the scale of {analysed}."]

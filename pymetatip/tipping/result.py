@@ -7,8 +7,12 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import pandas as pd
 
 from ..results.base import Result
+from ..results.findings import Findings
+from ..sweep.words import Words
 from . import format_1
-from .text import manuscript, printing
+from .text.findings import tipping_findings
+from .text.models import words_of
+from .text.subjects import Subjects
 
 if TYPE_CHECKING:
     from .sensitivity_result import SensitivityResult
@@ -33,17 +37,17 @@ class TippingResult(Result):
     ranges: pd.DataFrame
     """A row for each stretch that tips."""
     density: pd.DataFrame
-    """The parameter's posterior density."""
+    """The parameter's posterior density, and its cumulative probability."""
     models: pd.DataFrame
     """The DIC of each SD structure, and the verdict of each that was swept."""
     conclusions: pd.DataFrame
-    """The conclusion, verdict and tipping probability of each measure that has a null."""
+    """The conclusion, verdict and tipping probability of each measure that is judged."""
     prediction: pd.DataFrame
     """The effect in a new study: the original first, with the parameter missing, then the curve."""
     absolute: pd.DataFrame
     """Differences per 1,000 and numbers needed to treat, laid out as `prediction` is."""
     ranks: pd.DataFrame
-    """For a network, the probability of each rank; rank 1 is the lowest risk."""
+    """For a network, the probability of each rank, and each treatment's SUCRA."""
     diagnostics: pd.DataFrame
     """How well each anchor of the sweep was computed."""
     data: pd.DataFrame
@@ -59,16 +63,22 @@ class TippingResult(Result):
     cautions: list[str]
     """The notes that qualify the verdict, which the paragraphs have too."""
 
-    def __str__(self) -> str:
-        return printing.report(self)
+    def findings(self) -> Findings:
+        return tipping_findings(self, self.subjects())
 
-    def paragraphs(self, digits: int = 3) -> dict[str, str]:
-        """Methods and results, ready to paste into a paper."""
-        return {"methods": manuscript.methods(self), "results": manuscript.results(self)}
+    def words(self) -> Words:
+        """The model's axis and words.
 
-    def citations(self) -> list[str]:
-        """The works that the methods paragraph relies on."""
-        return manuscript.citations(self)
+        :meta private:
+        """
+        return words_of(self.settings, self.tables())
+
+    def subjects(self) -> Subjects:
+        """The frames, sorted by what each row is about, with the model's words.
+
+        :meta private:
+        """
+        return Subjects(self.settings, self.tables())
 
     def sensitivity(self, checks: str | Sequence[str] | None = None) -> "SensitivityResult":
         """Repeat the analysis under other assumptions, and without each study.

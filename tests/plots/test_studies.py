@@ -1,4 +1,4 @@
-from types import SimpleNamespace
+import dataclasses
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,9 @@ from matplotlib.collections import LineCollection, PathCollection
 import pymetatip as mt
 from pymetatip.data.observed import cochrane_correlations
 from pymetatip.plots.canvas import render
-from pymetatip.plots.studies import draw_correlations, draw_forest, draw_risks
+from pymetatip.plots.forest import draw_forest
+from pymetatip.plots.studies import draw_correlations, draw_risks
+from tests.saved import saved
 
 ROWS = [
     ["$5_x$", 10, 50, 20, 50],
@@ -21,10 +23,8 @@ TABLE = pd.DataFrame(ROWS, columns=["study", "events_t", "n_t", "events_c", "n_c
 
 
 def result(table):
-    """The figures read only these fields, so no model need be fitted."""
-    original = pd.DataFrame([{"measure": "OR", "median": 0.4, "lower": 0.2, "upper": 0.9}])
-    settings = {"reference": "control", "level": 0.95}
-    return SimpleNamespace(data=mt.read_arms(table), original=original, settings=settings)
+    """These studies beside a saved result, so that no model need be fitted."""
+    return dataclasses.replace(saved("arm"), data=mt.read_arms(table))
 
 
 def collections(axes, kind):
@@ -32,15 +32,15 @@ def collections(axes, kind):
 
 
 def test_the_forest_plot_keeps_each_label_beside_its_numbers(tmp_path):
-    left, axes, right = render(draw_forest, result(TABLE), tmp_path / "forest.svg").axes
+    (axes,) = render(draw_forest, result(TABLE), tmp_path / "forest.svg").axes
     lines = {}
-    for text in [*left.texts, *right.texts]:
+    for text in sorted(axes.texts, key=lambda text: text.get_window_extent().x0):
         lines.setdefault(text.get_position()[1], []).append(text.get_text())
     # By hand: OR = 10 * 30 / (40 * 20), with variance 1/10 + 1/40 + 1/20 + 1/30.
     assert lines[0] == ["$5_x$", "10/50", "20/50", "0.375 (0.153 to 0.917)"]
     assert lines[2] == ["Double zero", "0/19", "0/19", "no events"]
     assert lines[4] == ["Control only", "–", "4/10", "one arm"]
-    assert lines[max(lines)][-1] == "0.400 (0.200 to 0.900)"
+    assert lines[max(lines)][-1] == "0.382 (0.0690 to 1.80)"
     squares = collections(axes, PathCollection)[0].get_offsets()
     np.testing.assert_allclose(squares[:2], [[0.375, 0], [0.5 * 6.5 / (9.5 * 3.5), 1]])
 
@@ -67,7 +67,8 @@ def test_the_shipped_medians_are_near_the_published_one():
 
 
 @pytest.mark.parametrize(
-    ("ending", "start"), [("png", b"\x89PNG"), ("svg", b"<?xml"), ("pdf", b"%PDF")]
+    ("ending", "start"),
+    [("png", b"\x89PNG"), ("svg", b"<?xml"), ("pdf", b"%PDF"), ("eps", b"%!PS"), ("tiff", b"II")],
 )
 def test_each_format(tmp_path, ending, start):
     render(draw_forest, result(TABLE), tmp_path / f"forest.{ending}")

@@ -24,7 +24,7 @@ def test_the_main_figure_marks_where_it_tips(mers, tmp_path):
 
 
 def test_the_change_figure_draws_the_curve(mers, tmp_path):
-    axes = mers.plot("change", tmp_path / "change.svg").axes[2]
+    axes = mers.plot("change", tmp_path / "change.svg").axes[0]
     expected = mers.curve.query("measure == 'OR'")["relative_change"]
     assert any(np.array_equal(line.get_ydata(), expected) for line in axes.lines)
     with pytest.raises(mt.InputError, match="curves, change"):

@@ -61,7 +61,7 @@ def test_each_analysis_gets_a_row_and_the_most_fragile_is_first(review):
     assert summary["error"][:3].tolist() == [""] * 3
     assert "at least two studies" in summary["error"][3]
     assert "Van Kerkhove 2019" in summary["error"][4]
-    assert str(review).splitlines()[0].startswith("Tipping points in 5 meta-analyses")
+    assert str(review).startswith("Verdict: fragile. Of 5 meta-analyses")
     assert review.verdict == "fragile"
     assert "Uniform(-1, 1) for rho" in review.paragraphs()["methods"]
 

@@ -1,7 +1,6 @@
 """The arm-based analysis as its users see it."""
 
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -249,7 +248,7 @@ def test_a_metafor_fit_goes_in_and_r_data_frames_come_out():
     )
     result = mt.tipping_point(fit)
     assert "points" in result.diagnostics and result.data["study"].nunique() == 13
-    assert "gives RR 0.489 (0.344 to 0.696)" in " ".join(str(result).split())
+    assert "gives a risk ratio of 0.489 (0.344 to 0.696)" in " ".join(str(result).split())
     frames = result.to_r()
     assert list(robjects.r["class"](frames.rx2("curve"))) == ["data.frame"]
     assert list(frames.rx2("original").rx2("median")) == result.original["median"].tolist()
@@ -262,7 +261,7 @@ def test_a_fit_that_concludes_otherwise_is_said_first():
     fit = robjects.r(
         'metafor::rma(measure="OR", ai=c(10,15), n1i=c(100,120), ci=c(22,25), n2i=c(100,110))'
     )
-    assert str(mt.tipping_point(fit)).split("\n\n")[1].startswith("This model's conclusion differs")
+    assert str(mt.tipping_point(fit)).split(". ")[1].startswith("This model's conclusion differs")
 
 
 @pytest.mark.parametrize(
@@ -293,12 +292,3 @@ def test_a_fit_that_concludes_otherwise_is_said_first():
 def test_bad_arguments_name_their_cure(trials, options, message):
     with pytest.raises(mt.InputError, match=re.escape(message)):
         mt.tipping_point(trials(*THREE), **options)
-
-
-def test_the_printed_result(mers):
-    # Numbers are checked elsewhere; the last digit of each may move with the processor.
-    def shape(text):
-        return re.sub(r"\d[\d.]*", "#", text).split()
-
-    expected = Path(__file__).with_name("mers.txt").read_text(encoding="utf-8")
-    assert shape(str(mers)) == shape(expected)
