@@ -172,6 +172,7 @@ def _described(value: Any) -> dict[str, Any]:
         attributes = {
             "class": [f"metatip_{value.kind}", "metatip_result"],
             "text": str(value),
+            "markdown": value.to_markdown(),
             # R's lists cannot say which values were scalars; its data frames lose nothing.
             "json": saving.to_json(value.kind, vars(value) | dict.fromkeys(tables)),
         }

@@ -2,6 +2,7 @@
 
 import math
 import textwrap
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,10 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 
 from ..results.measures import LINEAR, Quantity
+from ..results.tables import where
+from ..results.text import figure
 from ..sweep.words import Axis
+from ..tipping.text.subjects import Subjects
 from .canvas import Canvas
 
 # In order of preference: each is kept if there is room beside those before it.
@@ -21,7 +25,7 @@ def panel_grid(canvas: Canvas, count: int) -> list[Axes]:
     """Size `canvas` for `count` panels, at most a journal page wide, and return them."""
     columns = 2 if count == 4 else min(count, 3)
     rows = math.ceil(count / columns)
-    canvas.set_size_inches(min(7.2, 2 + 2.4 * columns), 1.2 + 2.1 * rows)
+    canvas.set_size_inches(min(7.2, 2.4 + 2.4 * columns), 1.2 + 2.1 * rows)
     return canvas.grid(count, columns)
 
 
@@ -66,7 +70,7 @@ def parameter_axis(axes: Axes, axis: Axis, start: float, end: float) -> None:
     margin = 0.03 * (high - low)
     if scale is not LINEAR:
         axes.set_xscale("function", functions=(lambda x: on_page(axis, x), scale.natural))
-        ticks = _correlation_ticks(axis, low, high)
+        ticks = parameter_ticks(axis, low, high)
         axes.set_xticks(ticks, [f"{tick:zg}".replace("-", "−") for tick in ticks])
     axes.set_xlim(*scale.natural(np.array([low - margin, high + margin])))
     axes.set_xlabel(axis.symbol if axis.symbol == axis.name else axis.title)
@@ -79,7 +83,8 @@ def on_page(axis: Axis, values: Any) -> np.ndarray:
     return axis.drawn.working(np.clip(np.asarray(values, dtype=float), low + 1e-12, high - 1e-12))
 
 
-def _correlation_ticks(axis: Axis, low: float, high: float) -> list[float]:
+def parameter_ticks(axis: Axis, low: float, high: float) -> list[float]:
+    """Round correlations that have room between two places on the page."""
     ends = [float(axis.number(end, 1)) for end in axis.drawn.natural(np.array([low, high]))]
     kept: dict[float, float] = {}
     for tick in (*_CORRELATION_TICKS, *ends):
@@ -88,3 +93,17 @@ def _correlation_ticks(axis: Axis, low: float, high: float) -> list[float]:
         if inside and all(abs(place - x) > (high - low) / _MOST_TICKS * 1.1 for x in kept.values()):
             kept[tick] = place
     return sorted(kept)
+
+
+def implied_labels(found: Subjects, ticks: Sequence[float]) -> list[str]:
+    """What the parameter implies at each tick, if the result has one curve of that."""
+    axis = found.axis
+    implied = where(found.tables["curve"], measure=axis.implies or "")
+    x, y = implied[[axis.name, "median"]].to_numpy().T
+    if not len(x) or len(set(x)) < len(x):
+        return []
+    values = np.interp(on_page(axis, ticks), on_page(axis, x), y)
+    searched = (np.array(ticks) > x[0] - 1e-9) & (np.array(ticks) < x[-1] + 1e-9)
+    return [
+        figure(value, 2) if known else "" for value, known in zip(values, searched, strict=True)
+    ]

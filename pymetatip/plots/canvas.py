@@ -59,16 +59,19 @@ class Canvas:
         own_axes: Sequence[Axes] = (),
         measure: str | None = None,
         panels: Sequence[str] | None = None,
+        inches: Sequence[float] = (),
     ) -> None:
+        if inches:
+            figure.set_size_inches(*inches)
+        self._sized = bool(inches or own_axes)
         self.figure, self.own_axes = figure, list(own_axes)
         self.axes: list[Axes] = []
         self._columns = 0
-        self._asked = {"measure": measure, "panels": panels}
+        self._asked: dict[str, Any] = {"measure": measure, "panels": panels}
 
-    def measure(self, available: Collection[str], default: str) -> str:
-        """The measure to draw."""
-        asked = self._asked.pop("measure")
-        return default if asked is None else checks.choice("measure", asked, available)
+    def measure(self) -> str | None:
+        """The measure that the user asked for, if any."""
+        return self._asked.pop("measure")
 
     def panels(self, available: Collection[str], default: Sequence[str]) -> list[str]:
         """The panels to draw."""
@@ -81,7 +84,7 @@ class Canvas:
 
     def set_size_inches(self, width: float, height: float) -> None:
         """The size that suits the drawing."""
-        if not self.own_axes:
+        if not self._sized:
             self.figure.set_size_inches(width, height)
 
     def grid(self, count: int, columns: int, **sharing: Any) -> list[Axes]:
@@ -114,8 +117,11 @@ class Canvas:
         """A legend outside the panels; or inside the last of the user's."""
         if self.own_axes:
             self.axes[-1].legend(*entries, **style | {"fontsize": 7})
-        else:
-            self.figure.legend(*entries, loc=loc, ncols=ncols, **style)
+            return
+        legend = self.figure.legend(*entries, loc=loc, ncols=ncols, **style)
+        if self._sized and ncols > 1 and legend.get_window_extent().width > self.figure.bbox.width:
+            legend.remove()
+            self.legend(*entries, loc=loc, ncols=ncols - 1, **style)
 
     def suptitle(self, text: str, **style: Any) -> None:
         """A heading."""
@@ -166,15 +172,13 @@ def render(
         raise InputError(f"ax must be matplotlib axes, or a list of them; got {ax!r}.")
     figure = _figure(own_axes, shown=path is None)
     listed = [panels] if isinstance(panels, str) else None if panels is None else list(panels)
-    canvas = Canvas(figure, own_axes=own_axes, measure=measure, panels=listed)
+    canvas = Canvas(figure, own_axes=own_axes, measure=measure, panels=listed, inches=inches)
     with matplotlib.rc_context(STYLE):
         draw(result, canvas)
         for option in filter(canvas.chose, ("measure", "panels")):
             raise InputError(f"This figure has no choice of {option}. Leave {option}= out.")
         if title is not None:
             canvas.suptitle(title)
-        if inches:
-            figure.set_size_inches(*inches)
         if path is not None:
             with atomic_path(path) as scratch:
                 figure.savefig(scratch, dpi=dpi)

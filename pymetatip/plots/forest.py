@@ -1,7 +1,7 @@
 """The forest plot. It takes one axes, with its columns of text on either side."""
 
 from collections.abc import Sequence
-from statistics import NormalDist
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,12 @@ from matplotlib.axes import Axes
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import offset_copy
+from scipy.special import ndtri
 
+from .. import checks
+from ..results.measures import Quantity
+from ..sweep.words import StudyEffects
+from ..tipping.text.subjects import Subject, Subjects
 from .axes import measure_axis, wrapped
 from .canvas import BLACK, BLUE, GREY, Canvas
 
@@ -17,17 +22,37 @@ _MOST_LABELLED = 150
 _SIZE, _GAP = 7.5, 9  # points
 
 
+@dataclass(frozen=True)
+class Forest:
+    """What a forest plot shows, on the natural scale."""
+
+    quantity: Quantity
+    effects: StudyEffects
+    limits: np.ndarray
+    """Each study's estimate, lower and upper limit: (3, study)."""
+    pooled: list[Subject]
+    null: float
+
+
+def forest_rows(found: Subjects, measure: str | None) -> Forest:
+    """The studies and the model's estimates of `measure`, or else of the verdict's."""
+    words, judged = found.words, found.judged() or [found.words.usual_measure()]
+    measure = checks.choice("measure", measure or judged[0], judged)
+    of, effects, pooled = words.quantity(measure), words.study_effects(measure), found.of([measure])
+    yi = effects.table["yi"].where(effects.table["missing"] == "").to_numpy()
+    margin = ndtri((1 + words.settings["level"]) / 2) * np.sqrt(effects.table["vi"].to_numpy())
+    limits = effects.scale.natural(np.array([yi, yi - margin, yi + margin]))
+    no_effect = np.nan if of.null is None else of.null
+    return Forest(of, effects, limits, pooled, pooled[0].null if pooled else no_effect)
+
+
 def draw_forest(result: Any, canvas: Canvas) -> None:
     """Each study's own estimate, above the model's pooled one."""
     found = result.subjects()
+    forest = forest_rows(found, canvas.measure())
     words, level = found.words, result.settings["level"]
-    judged = list(dict.fromkeys(s.measure for s in found.all if "verdict" in s.row))
-    measure = canvas.measure(judged or ["OR"], (found.leading or ["OR"])[0])
-    of, effects, pooled = words.quantity(measure), words.study_effects(measure), found.of([measure])
-    table = effects.table
-    yi = table["yi"].where(table["missing"] == "").to_numpy()
-    margin = NormalDist().inv_cdf((1 + level) / 2) * np.sqrt(table["vi"].to_numpy())
-    middle, lower, upper = effects.scale.natural(np.array([yi, yi - margin, yi + margin]))
+    of, effects, pooled = forest.quantity, forest.effects, forest.pooled
+    table, (middle, lower, upper) = effects.table, forest.limits
 
     labelled = len(table) <= _MOST_LABELLED
     studies = [wrapped(study, 28) if labelled else "" for study in table["study"]]
@@ -49,9 +74,7 @@ def draw_forest(result: Any, canvas: Canvas) -> None:
         median, start, end = subject.limits()
         corners = place + step * np.array([0, -0.4, 0, 0.4])
         axes.fill([start, median, end, median], corners, color=BLUE)
-    nulls = {subject.null for subject in pooled} or {of.null}
-    for null in (null for null in nulls if null is not None and not np.isnan(null)):
-        axes.axvline(null, color=GREY, linewidth=0.8)
+    axes.axvline(forest.null, color=GREY, linewidth=0.8)
     axes.set(xlabel=of.title, yticks=[], ylim=(height, 2 * top + 0.5 * step))
     measure_axis(axes, "x", of)
     axes.spines["left"].set_visible(False)

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PatchCollection
 from matplotlib.patches import Patch, Rectangle
 
+from .. import checks
 from ..results.findings import verdict_in_words
 from ..results.text import figure as number
 from ..results.text import percent
@@ -29,8 +30,8 @@ def draw_league(result: Any, canvas: Canvas) -> None:
     """Every comparison of the network, row against column, shaded by how fragile it is."""
     found = result.subjects()
     names = found.words.names
-    judged = dict.fromkeys(s.measure for s in found.all if "verdict" in s.row)
-    subjects = found.of([canvas.measure(judged, found.leading[0])])
+    measure = canvas.measure() or found.leading[0]
+    subjects = found.of([checks.choice("measure", measure, found.judged())])
     size, full = len(names) - 1, len(names) <= _MOST_IN_FULL
     across, down = (1.3, 0.85) if full else (max(0.4, 5 / size), 0.3)
     canvas.set_size_inches(max(5, 1.7 + across * size), (1.7 if full else 2.9) + down * size)
@@ -57,10 +58,11 @@ def draw_league(result: Any, canvas: Canvas) -> None:
     axes.tick_params(length=0, labelsize=9 if full else 8)
     first, interval = subjects[0], found.words.interval_name()
     told = f", with its {interval} and tipping probability" if full else ""
-    canvas.suptitle(
+    axes.set_title(
         f"{first.quantity.title}, row against column{told}.\n"
         f"Bold: the {interval} excludes {first.quantity.exact(first.null)}.",
         size=9,
+        loc="right",
     )
     handles = [
         Patch(facecolor=fill, edgecolor=GREY, label=verdict_in_words(verdict))

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import FuncFormatter
 
+from .. import checks
 from ..results.tables import where
 from ..tipping.text.variations import varied_subjects
 from .axes import measure_axis, parameter_axis, wrapped
@@ -17,7 +18,7 @@ def draw_sensitivity(result: Any, canvas: Canvas) -> None:
     """The estimate, tipping range and tipping probability under each variation."""
     subjects = varied_subjects(result)
     measures = list(dict.fromkeys(subject.measure for subject, _ in subjects))
-    measure = canvas.measure(measures, measures[0])
+    measure = checks.choice("measure", canvas.measure() or measures[0], measures)
     # Of a network's comparisons, the one that most variations change.
     subject, rows = next(each for each in subjects if each[0].measure == measure)
     usual = ["estimate"] if np.isnan(subject.null) or len(canvas.own_axes) == 1 else list(_WIDTHS)
@@ -29,7 +30,7 @@ def draw_sensitivity(result: Any, canvas: Canvas) -> None:
     canvas.set_size_inches(min(7.2, 3 + 0.7 * sum(widths)), 1.3 + 0.19 * ends[-1])
     panels = canvas.grid(len(names), len(names), sharey=True, width_ratios=widths)
     colours = [DARK_RED if row["changed"] else BLACK for row in rows]
-    axis, checks = subject.words.axis, np.array([row["check"] for row in rows])
+    axis, kinds = subject.words.axis, np.array([row["check"] for row in rows])
     for name, axes in zip(names, panels, strict=True):
         if name == "estimate":
             medians, lowers, uppers = np.array([subject.limits(row) for row in rows]).T
@@ -53,7 +54,7 @@ def draw_sensitivity(result: Any, canvas: Canvas) -> None:
             axes.axvline(chances[0], color=BLUE, linestyle=":", linewidth=1)
             axes.set(xlim=(0, max(0.01, 1.1 * chances.max())), xlabel="Tipping probability")
             axes.xaxis.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * share:g}%"))
-        for last in np.flatnonzero(checks[1:] != checks[:-1]):
+        for last in np.flatnonzero(kinds[1:] != kinds[:-1]):
             axes.axhline(ends[last], color=PALE, linewidth=0.8)
         axes.set(yticks=y, ylim=(ends[-1] + 0.1, -0.1))
     panels[0].set_yticks(y, labels, size=8)

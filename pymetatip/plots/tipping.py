@@ -9,12 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
+from .. import checks
 from ..results.base import Drawing
-from ..results.tables import where
-from ..results.text import figure
 from ..tipping.text.subjects import Subject, Subjects
 from . import forest, network, studies
-from .axes import measure_axis, on_page, panel_grid, panel_title, parameter_axis
+from .axes import implied_labels, measure_axis, on_page, panel_grid, panel_title, parameter_axis
 from .canvas import BLACK, BLUE, DARK_RED, GREY, PALE, RED, Canvas
 
 _MOST_ESTIMATES = 11
@@ -103,8 +102,8 @@ def _panels(
     """The estimates that can be drawn, under their panels' names, and the panels to draw."""
     curved = found.tables["curve"]["measure"].unique().tolist()
     measures = found.words.panels(found.leading)
-    if canvas.chose("measure"):
-        measures = [canvas.measure(curved, "")]
+    if (measure := canvas.measure()) is not None:
+        measures = [checks.choice("measure", measure, curved)]
     usual = found.of(measures)
     subjects: dict[str, Subject] = {}
     for subject in [*usual, *found.of(curved)]:
@@ -206,13 +205,11 @@ class _Along:
         panel_title(axes, title)
 
     def finish(self, canvas: Canvas, handles: list[Any]) -> None:
-        implied = where(self.found.tables["curve"], measure=self.axis.implies or "")
-        x, y = implied[[self.axis.name, "median"]].to_numpy().T
-        # Only one series can be set beside the parameter.
-        for axes in canvas.top_row() if len(x) and len(set(x)) == len(x) else []:
-            ticks = [tick for tick in axes.get_xticks() if x[0] <= tick <= x[-1]]
+        for axes in canvas.top_row():
+            if not (labels := implied_labels(self.found, ticks := axes.get_xticks().tolist())):
+                break
             above = axes.secondary_xaxis("top")
-            above.set_xticks(ticks, [figure(value, 2) for value in self._at(ticks, x, y)])
+            above.set_xticks(ticks, labels)
             above.set_xlabel(f"Implied {self.axis.implies}", size=8, color=_MUTED)
             above.tick_params(labelsize=7, colors=_MUTED)
             above.spines["top"].set_color(_MUTED)

@@ -74,6 +74,9 @@ class Result:
     def __repr__(self) -> str:
         return str(self)
 
+    def _repr_markdown_(self) -> str:
+        return self.to_markdown()
+
     def to_text(self, digits: int = DIGITS) -> str:
         """A short report that leads with the verdict, with `digits` significant figures."""
         return self._findings_to(digits).as_text()
@@ -133,6 +136,10 @@ class Result:
         name = next(iter(drawings)) if kind is None else checks.choice("kind", kind, drawings)
         chosen = {"measure": measure, "panels": panels, "size": size, "title": title, "ax": ax}
         return presentation().render(drawings[name], self, path, dpi=dpi, **chosen)
+
+    def plot_data(self, kind: str | None = None, measure: str | None = None) -> dict[str, Any]:
+        """A figure's numbers, as a tidy frame under ``data``, and its labels, to draw your way."""
+        return presentation().plot_data(self, kind, measure)
 
     def to_r(self) -> Any:
         """A named R list of R data frames."""

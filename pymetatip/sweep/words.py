@@ -153,6 +153,10 @@ class Words(ABC):
         """The kinds of figure that apply, the main one first."""
         return ["curves", "change"]
 
+    def usual_measure(self) -> str:
+        """The measure in which to show the studies of a result that has no estimate."""
+        return self.settings["measure"]
+
     def study_effects(self, measure: str) -> StudyEffects:
         """Each study's own estimate, for a model whose `figures` include ``forest``."""
         raise NotImplementedError

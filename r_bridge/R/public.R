@@ -17,7 +17,7 @@ prior_uniform <- function(lower, upper) call_python("Uniform", list(lower = lowe
 prior_beta <- function(a, b) call_python("Beta", list(a = a, b = b))
 
 sensitivity <- function(x, ...) call_python("sensitivity", list(...), x)
-paragraphs <- function(x) call_python("paragraphs", list(), x)
+paragraphs <- function(x, ...) call_python("paragraphs", list(...), x)
 citations <- function(x) call_python("citations", list(), x)
 
 report <- file_writer("report")

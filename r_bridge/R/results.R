@@ -1,10 +1,21 @@
-# The methods that every result shares. All but plot() work without Python.
+# The methods that every result shares. Only plot() and a choice of digits need Python.
 
-format.metatip_result <- function(x, ...) attr(x, "text", exact = TRUE)
+format.metatip_result <- function(x, digits = NULL, ...) {
+  if (is.null(digits)) return(attr(x, "text", exact = TRUE))
+  call_python("to_text", list(digits = digits), x)
+}
 
-print.metatip_result <- function(x, ...) {
-  writeLines(format(x))
+print.metatip_result <- function(x, digits = NULL, ...) {
+  writeLines(format(x, digits = digits))
   invisible(x)
+}
+
+knit_print.metatip_result <- function(x, ..., digits = NULL) {
+  markdown <- attr(x, "markdown", exact = TRUE)
+  if (is.null(markdown) || !is.null(digits)) {
+    markdown <- call_python("to_markdown", if (is.null(digits)) list() else list(digits = digits), x)
+  }
+  knitr::asis_output(paste0("\n\n", markdown, "\n"))
 }
 
 summary.metatip_result <- function(object, ...) {
@@ -39,6 +50,48 @@ tidy.metatip_result <- function(x, table = NULL, ...) {
   renamed <- names(frame) %in% names(usual)
   names(frame)[renamed] <- usual[names(frame)[renamed]]
   frame
+}
+
+glance.metatip_result <- function(x, ...) {
+  studies <- x[["data"]][["study"]]
+  nobs <- if (length(studies)) length(unique(studies)) else NA_integer_
+  data.frame(verdict = x[["verdict"]], nobs = nobs)
+}
+
+glance.metatip_tipping <- function(x, ...) {
+  rows <- x$conclusions[x$conclusions$decides & x$conclusions$verdict == x$verdict, ]
+  worst <- rows[order(-rows$probability)[1], ] # all missing if the result is not assessable
+  keys <- names(worst)[seq_len(match("measure", names(worst)))]
+  estimate <- merge(worst[keys], x$original)[1, ]
+  flips <- merge(worst[keys], x$ranges[x$ranges$criterion == "interval", ])
+  ends <- if (nrow(flips)) range(flips$start, flips$end) else c(NA_real_, NA_real_)
+  data.frame(
+    verdict = x$verdict, worst[c("conclusion", keys)],
+    estimate = estimate$median, conf.low = estimate$lower, conf.high = estimate$upper,
+    parameter = x$parameter, tipping_start = ends[1], tipping_end = ends[2],
+    probability = worst$probability, nobs = NextMethod()$nobs, row.names = NULL
+  )
+}
+
+glance.metatip_borrowing <- function(x, ...) {
+  most <- x$summary[order(-x$summary$bos)[1], c("outcome", "bos")]
+  data.frame(NextMethod(), most, row.names = NULL)
+}
+
+glance.metatip_prediction <- glance.metatip_borrowing
+
+glance.metatip_sensitivity <- function(x, ...) {
+  varied <- x$summary[x$summary$check != "original", ]
+  count <- function(rows) length(unique(varied$variation[rows]))
+  data.frame(NextMethod(), variations = count(TRUE), changed = count(varied$changed))
+}
+
+glance.metatip_review <- function(x, ...) {
+  count <- function(verdict) sum(x$summary$verdict == verdict)
+  data.frame(
+    verdict = x$verdict, nobs = nrow(x$summary),
+    fragile = count("fragile"), not_run = count("not_run")
+  )
 }
 
 plot.metatip_result <- function(x, kind = NULL, path = NULL, ...) {

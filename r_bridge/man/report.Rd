@@ -14,7 +14,7 @@ for a paper. \code{save_result} and \code{load_result} use JSON that Python read
 }
 \usage{
 report(x, path, ...)
-paragraphs(x)
+paragraphs(x, ...)
 citations(x)
 save_result(x, path, ...)
 load_result(path)
@@ -24,7 +24,7 @@ save_model(x, path, ...)
 \arguments{
   \item{x}{A \link{metatip_result}.}
   \item{path}{A file.}
-  \item{...}{For \code{save_model}, \code{which} of the models to save.}
+  \item{...}{For \code{save_model}, \code{which} of the models to save; for \code{paragraphs}, \code{digits}.}
 }
 \value{
 Those that write a file return \code{x}, invisibly.

@@ -82,15 +82,22 @@ def add_output(parser: argparse.ArgumentParser) -> None:
     """Add the options that `write_output` obeys."""
     group = parser.add_argument_group("output")
     group.add_argument("--json", action="store_true", help="print the whole result as JSON")
-    group.add_argument("--plot", metavar="FILE", help="save a figure as PNG, SVG or PDF")
+    group.add_argument("--plot", metavar="FILE", help="save a figure; its ending sets the format")
     group.add_argument("--figure", metavar="KIND", help="which figure --plot saves")
+    group.add_argument("--panels", nargs="+", metavar="NAME", help="which of its panels")
+    group.add_argument("--size", nargs=2, type=float, metavar="INCHES", help="its width and height")
+    group.add_argument("--title", help="a title above it")
+    group.add_argument("--dpi", type=float, help="its resolution (default 300)")
+    group.add_argument("--digits", type=int, help="significant figures to print (default 3)")
     group.add_argument("--report", metavar="FILE", help="save an HTML report")
 
 
 def write_output(result: "Result", arguments: argparse.Namespace) -> None:
     """Print `result`, then save what was asked for."""
-    print(result.to_json() if arguments.json else result)
+    print(result.to_json() if arguments.json else result.to_text(**given(arguments, "digits")))
     if arguments.plot:
-        result.plot(arguments.figure, arguments.plot)
+        result.plot(
+            arguments.figure, arguments.plot, **given(arguments, "panels", "size", "title", "dpi")
+        )
     if arguments.report:
         result.report(arguments.report)

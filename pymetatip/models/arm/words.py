@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...data.effect_sizes import usual_effect
+from ...data.effect_sizes import CONTRASTS, usual_effect
 from ...data.tables import ARM_COLUMNS, CONTROL, TREATED, Arms
 from ...results.findings import Statement, Table, verdict_in_words
 from ...results.measures import FISHER, Quantity, quantity
@@ -191,6 +191,9 @@ class PairWords(ArmWords):
     def figures(self) -> list[str]:
         of_counts = ["risks", "cochrane"] if self.arms.kind == "binary" else []
         return [*(super().figures() if self._measures() else []), "forest", *of_counts]
+
+    def usual_measure(self) -> str:
+        return self.settings.get("measure") or CONTRASTS[self.arms.kind][0]
 
     def study_effects(self, measure: str) -> StudyEffects:
         kind, measure = self.arms.kind, measure.removeprefix("conditional_")

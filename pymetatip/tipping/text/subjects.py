@@ -144,6 +144,12 @@ class Subjects:
         """Those of the given measures, in that order."""
         return [s for measure in measures for s in self.all if s.measure == measure]
 
+    def judged(self) -> list[str]:
+        """The measures that have a verdict, first those that decide."""
+        return list(
+            dict.fromkeys([*self.leading, *(s.measure for s in self.all if "verdict" in s.row)])
+        )
+
     def stretch(self, row: Row) -> str:
         """The ends of a row of ``ranges``."""
         return self.axis.stretch(row["start"], row["end"])

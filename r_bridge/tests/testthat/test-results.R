@@ -20,6 +20,26 @@ test_that("it prints, summarises and tidies", {
   expect_identical(tidy(tip)$conf.high, tip$original$upper)
 })
 
+test_that("it prints more digits, knits as tables, and is one row at a glance", {
+  odds <- tip$original$median[[1]]
+  expect_output(print(tip, digits = 5), sprintf("%.5f", odds), fixed = TRUE)
+  knitted <- knitr::knit(text = "```{r}\ntip\n```", quiet = TRUE, envir = environment())
+  expect_match(knitted, paste0("\n| Odds ratio | ", sprintf("%.3f", odds)), fixed = TRUE)
+  expect_no_match(knitted, "## ", fixed = TRUE)
+  row <- glance(tip)
+  expect_identical(c(row$verdict, row$measure), c(tip$verdict, "OR"))
+  expect_equal(c(row$estimate, row$probability, row$nobs), c(odds, tip$probability, 8))
+  expect_identical(row$tipping_start, tip$ranges$start[[1]])
+})
+
+test_that("autoplot gives a ggplot of the result's own numbers", {
+  plot <- ggplot2::autoplot(tip, measure = "RR") + ggplot2::theme_bw()
+  expect_identical(plot$data$estimate, subset(tip$curve, measure == "RR")$median)
+  expect_silent(ggplot2::ggplot_build(plot))
+  forest <- ggplot2::autoplot(tip, "forest")$data
+  expect_identical(forest$estimate[forest$group == "Pooled"], tip$original$median[[1]])
+})
+
 test_that("plot draws on the current device, or into a file", {
   grDevices::png(file <- tempfile(fileext = ".png"))
   margins <- graphics::par("mar")
