@@ -50,7 +50,7 @@ def draw_league(result: Any, canvas: Canvas) -> None:
         tips = f"tips: {percent(row['probability'])}" if subject.flips else "does not tip"
         axes.text(x + 0.5, y + 0.24, number(median), size=10, weight=weight, **style)
         axes.text(x + 0.5, y + 0.65, f"{number(lower)} to {number(upper)}\n{tips}", size=8, **style)
-    axes.add_collection(PatchCollection(cells, match_original=True))
+    axes.add_collection(PatchCollection(cells, match_original=True, clip_on=False))
     labels = [wrapped(name, 16 if full else 24) for name in names]
     axes.set(xlim=(-0.01, size + 0.01), ylim=(size + 0.01, -0.01), frame_on=False)
     axes.set_xticks(np.arange(size) + 0.5, labels[:-1], rotation=0 if full else 90)

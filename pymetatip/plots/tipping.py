@@ -1,5 +1,6 @@
 """Figures of a sweep: estimates against the parameter, and their relative change."""
 
+import functools
 import itertools
 from typing import Any
 
@@ -36,6 +37,14 @@ def drawings(result: Any) -> dict[str, Drawing]:
     return {name: known[name] for name in result.words().figures()} or {"verdict": draw_verdict}
 
 
+def brief_drawings(result: Any) -> dict[str, Drawing]:
+    """The main figure and the forest plot, of the verdict's measure alone."""
+    (main, draw), *others = drawings(result).items()
+    if draw is draw_curves:
+        draw = functools.partial(draw_curves, leading_only=True)
+    return {main: draw} | {name: other for name, other in others if name == "forest"}
+
+
 def draw_verdict(result: Any, canvas: Canvas) -> None:
     """Why there is no estimate to draw."""
     canvas.set_size_inches(6, 1.6)
@@ -44,12 +53,12 @@ def draw_verdict(result: Any, canvas: Canvas) -> None:
     axes.set_axis_off()
 
 
-def draw_curves(result: Any, canvas: Canvas) -> None:
+def draw_curves(result: Any, canvas: Canvas, leading_only: bool = False) -> None:
     """Each estimate and its interval as the parameter moves, hatched where the conclusion tips."""
     found = result.subjects()
     along, extras = _Along(found), found.words.extra_curves()
     density = [] if found.posterior is None else [found.axis.name]
-    subjects, names = _panels(found, canvas, density, list(extras))
+    subjects, names = _panels(found, canvas, density, list(extras), leading_only)
     drawn = [subjects[name] for name in names if name in subjects]
     for name, axes in zip(names, panel_grid(canvas, len(names)), strict=True):
         if name in density:
@@ -97,11 +106,11 @@ def draw_change(result: Any, canvas: Canvas) -> None:
 
 
 def _panels(
-    found: Subjects, canvas: Canvas, before: list[str], after: list[str]
+    found: Subjects, canvas: Canvas, before: list[str], after: list[str], leading_only: bool = False
 ) -> tuple[dict[str, Subject], list[str]]:
     """The estimates that can be drawn, under their panels' names, and the panels to draw."""
     curved = found.tables["curve"]["measure"].unique().tolist()
-    measures = found.words.panels(found.leading)
+    measures = found.leading if leading_only else found.words.panels(found.leading)
     if (measure := canvas.measure()) is not None:
         measures = [checks.choice("measure", measure, curved)]
     usual = found.of(measures)

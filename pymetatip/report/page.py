@@ -13,16 +13,20 @@ from typing import Any
 import jinja2
 import matplotlib
 import pandas as pd
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from ..files import PathLike, write_text
 from ..plots.canvas import STYLE, Canvas
+from ..plots.tipping import brief_drawings
 from ..results.base import Drawing, Result
 from ..results.findings import verdict_in_words
 from ..results.text import figure
 from .overview import overview
 
 _DRAWING = threading.Lock()  # matplotlib's settings are global, and Dask workers have threads
+_LONG = 120  # rows
 _PAGES = {"review": overview}
 
 
@@ -33,10 +37,23 @@ def write_report(result: Result, path: PathLike) -> None:
 
 
 def report_html(
-    result: Any, subject: str = "", template: str = "report.html", **extras: Any
+    result: Any,
+    subject: str = "",
+    *,
+    brief: bool = False,
+    template: str = "report.html",
+    **extras: Any,
 ) -> str:
-    """The report of `result`, which `subject` tells apart from others of its kind."""
-    findings = result.findings()
+    """The report of `result`, which `subject` tells apart from others of its kind.
+
+    A `brief` one, of a tipping result, has all the findings but only the main figures and the
+    short tables. Drawing them all would take three times as long as the analysis.
+    """
+    findings, drawings = result.findings(), result.drawings()
+    tables = {name: frame for name, frame in result.tables().items() if len(frame)}
+    if brief:
+        drawings = brief_drawings(result)
+        tables = {n: frame for n, frame in tables.items() if len(frame) <= _LONG or n == "data"}
     return (
         _templates()
         .get_template(template)
@@ -45,9 +62,10 @@ def report_html(
             subject=subject,
             verdict=verdict_in_words(findings.verdict),
             look=findings.verdict.replace("_", "-"),
-            figures=[_figure(name, draw, result) for name, draw in result.drawings().items()],
+            figures=[_figure(name, draw, result) for name, draw in drawings.items()],
             paragraphs=findings.paragraphs(),
-            tables={name: _table(frame) for name, frame in result.tables().items() if len(frame)},
+            tables={name: _table(frame) for name, frame in tables.items()},
+            brief=brief,
             settings=list(_flattened(result.settings)),
             versions=result.versions,
             **extras,
@@ -72,9 +90,11 @@ def _figure(name: str, draw: Drawing, result: Result) -> dict[str, str]:
     style = STYLE | {"svg.hashsalt": name, "font.family": [*STYLE["font.family"], "sans-serif"]}
     with _DRAWING, matplotlib.rc_context(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        canvas = Figure(layout="constrained")
-        draw(result, Canvas(canvas))
-        canvas.savefig(image, format="svg", metadata={"Date": None})
+        page = FigureCanvasSVG(Figure(dpi=72))
+        draw(result, Canvas(page.figure))
+        # Once, here: saving a figure that has a layout engine draws it twice.
+        ConstrainedLayoutEngine().execute(page.figure)
+        page.print_svg(image, metadata={"Date": None})
     summary = (inspect.getdoc(getattr(draw, "func", draw)) or name).split("\n\n")[0]
     return {
         "name": name,
@@ -87,6 +107,7 @@ def _table(frame: pd.DataFrame) -> dict[str, Any]:
     if "verdict" in frame:
         frame = frame.assign(verdict=frame["verdict"].map(verdict_in_words, na_action="ignore"))
     return {
+        "long": len(frame) > _LONG,
         "names": list(frame.columns),
         "numeric": [dtype.kind in "iuf" for dtype in frame.dtypes],
         "rows": [[_cell(value) for value in row] for row in frame.itertuples(index=False)],

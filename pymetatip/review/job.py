@@ -81,4 +81,4 @@ def run_job(job: Job, cores: int) -> Finished:
 
 def _report(result: Any, analysis: Analysis) -> str:
     subject = " · ".join(filter(None, analysis.labels.values()))
-    return presentation().report_html(result, subject)
+    return presentation().report_html(result, subject, brief=True)

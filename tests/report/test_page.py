@@ -36,7 +36,7 @@ def assert_sound(page, result):
     assert page["fetched"] == []
     assert page["overflow"] == 0
     assert not {"b", "script"} & set(page["tags"])
-    for text in [result.verdict, *result.paragraphs().values(), *result.citations()]:
+    for text in [result.findings().lead(), *result.paragraphs().values(), *result.citations()]:
         assert text in page["text"]
     for name, version in result.versions.items():
         assert f"{name}\n{version}" in page["text"]
@@ -78,7 +78,7 @@ def test_an_overview_links_to_each_report(tmp_path, browse):
     assert "at least two studies" in page["rows"][2][2]
     reports = [Path(url2pathname(urlparse(link).path)) for link in page["links"]]
     for report, verdict in zip(reports, ["fragile", "not_assessable"], strict=True):
-        assert f'class="verdict {verdict}"' in report.read_text(encoding="utf-8")
+        assert f'class="verdict {verdict.replace("_", "-")}"' in report.read_text(encoding="utf-8")
 
 
 def test_a_saved_result_gives_the_same_report(tip, tmp_path):
