@@ -30,9 +30,11 @@ def cases() -> Iterator[Timing]:
         with as_csv(table) as path:
             memory = f"{peak_memory('tipping', path)[1]:.0f} MB"
             in_python = seconds(functools.partial(mt.tipping_point, table))
-            yield Timing(case, "Python", in_python, *peer, 1000, memory)
+            yield Timing(case, "Python", in_python, *peer, 3000, memory)
+            paper = seconds(functools.partial(mt.tipping_point, table, priors="paper"))
+            yield Timing(f"{case}, the paper's priors", "Python", paper, *peer, 1000)
             yield Timing(
-                case, "R", r_seconds("", "metatip::tipping_point(args[1])", path), *peer, 1000
+                case, "R", r_seconds("", "metatip::tipping_point(args[1])", path), *peer, 3000
             )
             yield Timing(
                 case, "shell", shell_seconds("tipping", path), *peer, remark="with start-up"
@@ -50,7 +52,7 @@ def cases() -> Iterator[Timing]:
         typical,
         "recipe",
         typical * statistics.median(ratios),
-        1000,
+        3000,
         f"median ratio; from {min(ratios):,.0f} to {max(ratios):,.0f}",
     )
 

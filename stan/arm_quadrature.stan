@@ -1,32 +1,19 @@
 // build: wide vectors
-// The arm-based model for two treatments, evaluated at given points for importance sampling.
-// Points come in blocks that share a value of rho. For each block it prints, a line each:
+// The arm-based model, evaluated at given points for importance sampling. The SDs' prior is left to
+// the caller. Points come in blocks that share a value of rho. For each block it prints, a line each:
 //   with want_studies:   every study's log likelihood at each point, in fixed point;
-//   always:              a whole number, then the log posterior density less it, in fixed point;
+//   always:              a whole number, then the log density less it, in fixed point;
 //                        with want_moments, that density is divided by the proposal's;
-//   with want_measures:  each arm's marginal log odds, mu_t - mu_c and the log odds ratio in a
-//                        new study, in fixed point;
-//   with want_moments:   the weighted sums behind the DIC, seven a study (see study_integral).
-// With want_survey it takes only the SDs. The weights are then Laplace's, with the means integrated
-// out, and a second line has the standardised means' two centres and two log spreads.
+//   with want_measures:  for each setting of the terms, in fixed point: every treatment's
+//                        arm_marginal and mean, then the contrasts in a new study;
+//   with want_moments:   the weighted sums behind the DIC, study by study (see study_integral).
+// With want_survey it takes only the SDs. The weights are then Laplace's, with the coefficients
+// integrated out, and a second line has the standardised coefficients' centres and log spreads.
 functions {
-  #include functions/links.stan
-  #include functions/marginal_risk.stan
-  #include functions/two_arm_study.stan
-  #include functions/two_arm_means.stan
-
-  /** A column for each of the measures listed above. */
-  matrix two_arm_measures(array[] vector mu, vector sd_c, vector sd_t, real rho,
-                          array[] vector normal, int link, int approximate) {
-    vector[rows(sd_c)] tau = sqrt(square(sd_t - sd_c) + 2 * (1 - rho) * sd_c .* sd_t);
-    vector[rows(sd_c)] contrast = mu[2] - mu[1] + tau .* normal[1];
-    vector[rows(sd_c)] control = mu[1] + sd_c ./ tau .* ((rho * sd_t - sd_c) .* normal[1]
-                                 + sqrt(1 - square(rho)) * sd_t .* normal[2]);
-    return append_col(append_col(marginal_log_odds(mu[1], sd_c, link, approximate),
-                                 marginal_log_odds(mu[2], sd_t, link, approximate)),
-                      append_col(mu[2] - mu[1], link_log_odds(control + contrast, link)
-                                                - link_log_odds(control, link)));
-  }
+  #include functions/families.stan
+  #include functions/study.stan
+  #include functions/means.stan
+  #include functions/new_study.stan
 
   /** Block g of `units`, as `count` vectors of B points. */
   array[] vector block_rows(array[] int units, int g, int count, int B, real unit) {
@@ -38,10 +25,14 @@ functions {
   }
 
   /** x in units of 0.00001, as integers print several times faster. NaN becomes the least. */
-  array[] int fixed_point(data vector x) {
-    array[rows(x)] int units;
-    for (i in 1 : rows(x)) {
-      units[i] = x[i] > -2e4 ? to_int(1e5 * (x[i] < 2e4 ? x[i] : 2e4)) : -2000000000;
+  array[] int fixed_point(data array[] vector x) {
+    int B = rows(x[1]);
+    array[size(x) * B] int units;
+    for (k in 1 : size(x)) {
+      for (b in 1 : B) {
+        units[(k - 1) * B + b] = x[k, b] > -2e4 ? to_int(1e5 * (x[k, b] < 2e4 ? x[k, b] : 2e4))
+                                 : -2000000000;
+      }
     }
     return units;
   }
@@ -49,20 +40,11 @@ functions {
   /** Print a whole number near the largest log weight, then the log weights less it. */
   void print_weights(data vector log_weight) {
     print(append_array({to_int(max(log_weight))},
-                       fixed_point(log_weight - trunc(max(log_weight)))));
+                       fixed_point({log_weight - trunc(max(log_weight))})));
   }
 }
 data {
-  int<lower=1> studies;
-  array[studies, 2] int<lower=0> events; // control, then treated
-  array[studies, 2] int<lower=0> n; // 0 for an absent arm
-  array[2] int<lower=0, upper=1> bounded; // has both events and non-events somewhere
-  int<lower=1, upper=3> link;
-  int<lower=0, upper=1> approximate_risks;
-  real mean_prior_mean;
-  real<lower=0> mean_prior_sd;
-  real<lower=0> sd_prior_precision; // of a half-normal; 0 for a uniform
-  int<lower=1, upper=2> sds; // 1 if the arms share an SD
+  #include functions/arm_data.stan
 
   int<lower=0, upper=1> want_measures;
   int<lower=0, upper=1> want_moments;
@@ -74,84 +56,118 @@ data {
   vector<lower=-1, upper=1>[blocks] rho;
   // Reading digits takes longer than computing with them, so points come as short integers.
   array[blocks * sds * B] int sd_units; // of 1e-6, by block, then SD
-  array[want_survey ? 0 : blocks * 2 * B] int mean_units; // of 1e-4; standardised
+  array[want_survey ? 0 : blocks * P * B] int mean_units; // of 1e-4; standardised
   array[want_moments ? blocks * B : 0] int log_q_units; // of 1e-4; the proposal's log density
 
-  // Each study is integrated by one of the lattice rules, from shift (start + i stride) % P.
+  // Each study is integrated by one of the lattice rules, from shift (start + i stride) % pool.
   int<lower=1> rules;
+  array[rules] int<lower=1> dimensions;
   array[rules] int<lower=1> nodes;
+  array[rules] int<lower=1> generator;
+  vector<lower=0>[rules] scale;
   array[studies] int<lower=1, upper=rules> rule_of;
-  int<lower=B> P;
+  int<lower=B> pool;
   array[blocks] int<lower=0> start;
   array[blocks] int<lower=0> stride;
 }
 transformed data {
-  // The shifts are a shuffled lattice, so that their errors cancel over the whole pool.
-  array[2] vector[P + B] shifts;
-  array[2] vector[P + B] normals;
-  {
-    array[P] int order = sort_indices_asc(uniform_rng(zeros_vector(P), 1));
-    array[2] real origin = uniform_rng([0.001, 0.001], 0.999);
-    for (p in 1 : P + B) {
-      int index = order[(p - 1) % P + 1];
-      shifts[1, p] = (index - 1 + origin[1]) / P;
-      shifts[2, p] = (index * 275 % P + origin[2]) / P;
-    }
-    normals = inv_Phi(shifts);
+  int K = treatments;
+  array[K] int every = linspaced_int_array(K, 1, K);
+  array[K] int sd_of = sds == 1 ? ones_int_array(K) : every;
+  array[arms, 7] real arm;
+  for (a in 1 : arms) {
+    arm[a] = append_array({y[a], n[a]}, arm_summary(y[a], n[a], family));
   }
-  array[rules + 1] int first_node = cumulative_sum(append_array({1}, nodes));
-  array[sum(nodes), 3] vector[P + B] node;
+
+  // The shifts are a shuffled lattice, so that their errors cancel over the whole pool.
+  array[K] vector[pool + B] shifts;
+  {
+    array[pool] int order = sort_indices_asc(uniform_rng(zeros_vector(pool), 1));
+    array[K] real origin = uniform_rng(rep_vector(0.001, K), 0.999);
+    for (p in 1 : pool + B) {
+      int index = order[(p - 1) % pool + 1];
+      shifts[1, p] = (index - 1 + origin[1]) / pool;
+      for (t in 2 : K) {
+        index = index * 275 % pool;
+        shifts[t, p] = (index + origin[t]) / pool;
+      }
+    }
+  }
+  array[want_measures ? K : 0] vector[pool + B] normals = inv_Phi(shifts[ : want_measures * K]);
+  array[rules + 1] int first_row = rep_array(1, rules + 1);
   for (r in 1 : rules) {
-    node[first_node[r] : first_node[r + 1] - 1] = lattice_rule(nodes[r], shifts);
+    first_row[r + 1] = first_row[r] + (1 - want_survey) * nodes[r] * (dimensions[r] + 1);
+  }
+  array[first_row[rules + 1] - 1] vector[pool + B] rule;
+  for (r in 1 : (1 - want_survey) * rules) {
+    rule[first_row[r] : first_row[r + 1] - 1]
+      = lattice_rule(dimensions[r], nodes[r], generator[r], scale[r], shifts);
   }
 
   for (g in 1 : blocks) {
-    array[sds] vector[B] sd = block_rows(sd_units, g, sds, B, 1e-6);
-    array[3] vector[B] factor = between_study_factor(sd[1], sd[sds], rho[g]);
-    array[5] vector[B] rough = least_squares_means(factor, events, n, bounded, link,
-                                                   mean_prior_mean, mean_prior_sd);
-    vector[B] log_weight = want_moments ? -block_rows(log_q_units, g, 1, B, 1e-4)[1]
-                           : zeros_vector(B);
-    for (k in 1 : sds) {
-      log_weight -= 0.5 * sd_prior_precision * square(sd[k]);
-    }
+    array[K] vector[B] sd = block_rows(sd_units, g, sds, B, 1e-6)[sd_of];
+    array[P] vector[B] origin = rep_array(zeros_vector(B), P);
+    array[P * (P + 1)] vector[B] rough = means_step(origin, sd, rho[g], arm, treatment, first_arm, terms,
+                                                 family, bounded, prior_mean, prior_precision, 1).1;
+    vector[B] log_weight;
     if (want_survey) {
-      array[6] vector[B] best = newton_means(rough, factor, events, n, link, mean_prior_mean,
-                                             mean_prior_sd);
-      vector[B] centre = (best[1] - rough[1]) ./ rough[3];
-      log_weight += best[6];
+      array[P] vector[B] best = unstandardised(rough, origin);
+      array[P * (P + 1)] vector[B] change;
+      vector[B] reach = 2 + hypot(sd[1], rho[g] * sd[K]);
+      for (iteration in 1 : 10) {
+        (change, log_weight) = means_step(best, sd, rho[g], arm, treatment, first_arm, terms, family,
+                                          bounded, prior_mean, prior_precision, 0);
+        array[P] vector[B] move = unstandardised(change, origin);
+        array[P] vector[B] e = standardised(change, origin);
+        vector[B] distance = zeros_vector(B);
+        vector[B] travel = zeros_vector(B);
+        for (p in 1 : P) {
+          distance += square(e[p]);
+          travel += square(move[p] ./ reach);
+        }
+        for (p in 1 : P) {
+          best[p] += move[p] ./ sqrt(1 + travel);
+        }
+        log_weight += fmin(distance / 2, 1) + log_volume(change, P);
+        if (max(distance) < 0.5) {
+          break;
+        }
+      }
+      array[P] vector[B] log_spread;
+      for (p in 1 : P) {
+        log_spread[p] = log(change[cell(p, p, P)] ./ rough[cell(p, p, P)]);
+      }
       for (b in 1 : B) {
         log_weight[b] = abs(log_weight[b]) < 1e9 ? log_weight[b] : -1e9;
       }
       print_weights(log_weight);
-      print(fixed_point(append_row(
-        append_row(centre, (best[2] - rough[2] - rough[4] .* centre) ./ rough[5]),
-        log(append_row(best[3] ./ rough[3], best[5] ./ rough[5])))));
+      print(fixed_point(append_array(standardised(rough, best), log_spread)));
       continue;
     }
 
-    array[2] vector[B] e = block_rows(mean_units, g, 2, B, 1e-4);
-    array[2] vector[B] mu = {rough[1] + rough[3] .* e[1],
-                             rough[2] + rough[4] .* e[1] + rough[5] .* e[2]};
-    log_weight += log(rough[3] .* rough[5]);
-    for (k in 1 : 2) {
-      log_weight -= 0.5 * square((mu[k] - mean_prior_mean) / mean_prior_sd);
+    array[P] vector[B] beta = unstandardised(rough, block_rows(mean_units, g, P, B, 1e-4));
+    log_weight = log_volume(rough, P) + log_prior(beta, prior_mean, prior_precision);
+    if (want_moments) {
+      log_weight -= block_rows(log_q_units, g, 1, B, 1e-4)[1];
     }
-    matrix[B, want_moments ? 7 * studies : 0] means;
-    matrix[B, want_studies ? studies : 0] by_study;
+    matrix[B, want_moments ? studies + 3 * arms : 0] means;
+    array[want_studies ? studies : 0] vector[B] by_study;
     vector[B] all_means = zeros_vector(B);
     for (i in 1 : studies) {
       int r = rule_of[i];
-      array[want_moments ? 8 : 1] vector[B] integral
-        = study_integral(mu, factor, events[i], n[i], link, node, first_node[r], nodes[r],
-                         (start[g] + i * stride[g]) % P + 1, want_moments);
+      int m = dimensions[r];
+      array[m] int t = segment(treatment, first_arm[i], m);
+      array[want_moments ? 2 + 3 * m : 1] vector[B] integral
+        = study_integral(arm_means(beta, t, terms[i]), sd[t], rho[g], segment(arm, first_arm[i], m),
+                         family, rule, first_row[r], nodes[r], (start[g] + i * stride[g]) % pool + 1,
+                         want_moments);
       log_weight += integral[1];
-      for (m in 2 : size(integral)) {
-        means[ : , 7 * (i - 1) + m - 1] = integral[m];
-        all_means += integral[m];
+      for (s in 2 : size(integral)) {
+        means[ : , s == 2 ? i : studies + 3 * first_arm[i] + s - 5] = integral[s];
+        all_means += integral[s];
       }
       if (want_studies) {
-        by_study[ : , i] = integral[1];
+        by_study[i] = integral[1];
       }
     }
     // Only a point of no plausibility at all overflows.
@@ -163,13 +179,22 @@ transformed data {
     }
 
     if (want_studies) {
-      print(fixed_point(to_vector(by_study)));
+      print(fixed_point(by_study));
     }
     print_weights(log_weight);
     if (want_measures) {
-      print(fixed_point(to_vector(two_arm_measures(mu, sd[1], sd[sds], rho[g],
-                                                   normals[ : , start[g] + 1 : start[g] + B], link,
-                                                   approximate_risks))));
+      array[settings * (3 * K - 1)] vector[B] measures;
+      for (s in 1 : settings) {
+        int at = (s - 1) * (3 * K - 1);
+        array[K] vector[B] mu = arm_means(beta, every, setting[s]);
+        for (t in 1 : K) {
+          measures[at + t] = arm_marginal(mu[t], sd[t], family, approximate_risks);
+        }
+        measures[at + K + 1 : at + 2 * K] = mu;
+        measures[at + 2 * K + 1 : at + 3 * K - 1]
+          = new_study_contrasts(mu, sd, rho[g], normals[ : , start[g] + 1 : start[g] + B], family);
+      }
+      print(fixed_point(measures));
     }
     if (want_moments) {
       print(exp(log_weight - trunc(max(log_weight)))' * means);

@@ -1,8 +1,8 @@
 // The arm-based model for any number of treatments, with every random effect sampled by NUTS.
 // Arm a lies at mu[t] + sd[t] eta[a], and the etas of one study share the correlation rho.
 functions {
-  #include functions/links.stan
-  #include functions/marginal_risk.stan
+  #include functions/families.stan
+  #include functions/new_study.stan
 
   /** The sum of `values` within each study; `first_arm` ends with one past the last arm. */
   vector by_study(vector values, data vector ones, array[] int arm, array[] int first_arm) {
@@ -10,7 +10,7 @@ functions {
   }
 
   /**
-   * The means, the arms' positions, and their log prior density with the Jacobian, as one vector.
+   * The coefficients, the arms' positions, and their log prior density with the Jacobian, as one vector.
    *
    * `standard_mean` and `standard_effect` would be exactly standard normal if each arm's
    * likelihood were normal, at `observed` with `precision`. That frees the sampler from the
@@ -20,8 +20,10 @@ functions {
                        data vector observed, data vector precision, data vector study_arms,
                        array[] int study, array[] int treatment, array[] int cell,
                        data vector ones, array[] int arm, array[] int first_arm,
-                       data real prior_mean, data real prior_sd) {
-    int T = rows(standard_mean);
+                       data matrix terms, data matrix design, data vector prior_mean,
+                       data matrix prior_precision) {
+    int P = rows(standard_mean);
+    int T = P %/% cols(terms);
     int A = rows(observed);
     int K = rows(study_arms);
     // A study's etas have precision I / (1 - rho) - k 1 1' before its data, and afterwards the
@@ -35,114 +37,146 @@ functions {
     vector[K] h = k .* widening;
     vector[A] b = pull .* g;
 
-    // Generalised least squares for the means.
+    // Generalised least squares for the coefficients, which are ordered as in means.stan.
     matrix[K, T] b_table = to_matrix(append_row(b, 0)[cell], K, T);
-    matrix[K, T] own = to_matrix(append_row(precision .* g, 0)[cell], K, T);
-    matrix[T, K] weighted = diag_pre_multiply(h, b_table)';
-    vector[T] direct = (ones[ : K]' * own)' / (1 - rho) + inv_square(prior_sd);
-    matrix[T, T] root = cholesky_decompose(symmetrize_from_lower_tri(
-                          add_diag(-(weighted * b_table), direct)));
-    vector[T] score = columns_dot_product(own, to_matrix(append_row(observed, 0)[cell], K, T))'
-                      / (1 - rho) - weighted * by_study(b .* observed, ones, arm, first_arm)
-                      + prior_mean / square(prior_sd);
-    vector[T] mu = mdivide_right_tri_low((mdivide_left_tri_low(root, score) + standard_mean)',
-                                         root)';
+    matrix[K, T] own = to_matrix(append_row(precision .* g / (1 - rho), 0)[cell], K, T);
+    matrix[K, P] shared_by_term;
+    matrix[P, P] direct = prior_precision;
+    for (j in 1 : cols(terms)) {
+      shared_by_term[ : , (j - 1) * T + 1 : j * T] = diag_pre_multiply(terms[ : , j], b_table);
+      for (l in 1 : j) {
+        row_vector[T] sums = (terms[ : , j] .* terms[ : , l])' * own;
+        for (t in 1 : T) {
+          direct[(j - 1) * T + t, (l - 1) * T + t] += sums[t];
+        }
+      }
+    }
+    matrix[P, K] weighted = diag_pre_multiply(h, shared_by_term)';
+    matrix[P, P] root = cholesky_decompose(symmetrize_from_lower_tri(
+                          direct - weighted * shared_by_term));
+    vector[P] score = ((precision .* observed .* g)' * design)' / (1 - rho)
+                      - weighted * by_study(b .* observed, ones, arm, first_arm)
+                      + prior_precision * prior_mean;
+    vector[P] beta = mdivide_right_tri_low((mdivide_left_tri_low(root, score) + standard_mean)',
+                                           root)';
 
-    vector[A] arm_mu = mu[treatment];
+    vector[A] arm_mu = design * beta;
     vector[A] shrunk = b .* (observed - arm_mu);
     vector[A] noise = sqrt(g) .* standard_effect;
     vector[K] shared = h .* (by_study(shrunk, ones, arm, first_arm)
                              + by_study(noise, ones, arm, first_arm) ./ (1 + sqrt(widening)));
     vector[A] eta = shrunk + noise + g .* shared[study];
 
-    real log_density = normal_lpdf(mu | prior_mean, prior_sd) - sum(log(diagonal(root)))
+    real log_density = -0.5 * quad_form(prior_precision, beta - prior_mean)
+                       - sum(log(diagonal(root)))
                        + 0.5 * (dot_product(k, square(by_study(eta, ones, arm, first_arm)))
                                 - dot_self(eta) / (1 - rho) - (A - K) * log1m(rho)
                                 + sum(log(widening ./ spread)) + sum(log(g)));
-    return append_row(append_row(mu, arm_mu + arm_sd .* eta), log_density);
+    return append_row(append_row(beta, arm_mu + arm_sd .* eta), log_density);
   }
 }
 data {
-  int<lower=1> studies;
-  int<lower=2> treatments;
-  int<lower=studies> arms; // sorted by study
-  array[arms] int<lower=1, upper=studies> study;
-  array[arms] int<lower=1, upper=treatments> treatment;
-  array[arms] int<lower=0> events;
-  array[arms] int<lower=1> n;
-  array[treatments] int<lower=0, upper=1> bounded; // has both events and non-events somewhere
-  int<lower=1, upper=3> link;
-  int<lower=0, upper=1> approximate_risks;
+  #include functions/arm_data.stan
 
-  real mean_prior_mean;
-  real<lower=0> mean_prior_sd;
-  int<lower=1, upper=treatments> sds; // 1 if the treatments share an SD
+  // The SDs' prior: 1 uniform between the limits, 2 half-normal, 3 log-normal, 4 log-t.
+  int<lower=1, upper=4> sd_prior;
   vector[2] sd_limits;
-  real<lower=0> sd_prior_precision; // of a half-normal; 0 for a uniform
+  vector[3] sd_shape; // its location, scale and degrees of freedom
+  real<lower=0> sd_ratio; // the SD of the log ratio of two SDs; 0 if they are independent
   int<lower=0, upper=1> rho_is_free;
   vector[2] rho_limits; // both equal to rho where it is fixed
-  vector<lower=0>[2] rho_shapes; // of a beta between those limits
+  int<lower=0, upper=1> rho_is_fisher; // its prior: normal on atanh(rho), or else beta
+  vector[2] rho_shape;
 }
 transformed data {
+  int K = treatments;
+  int tied = sds > 1 && sd_ratio > 0;
   vector[arms] observed;
   vector[arms] precision;
+  real constants = 0;
   vector[arms] ones = ones_vector(arms);
   array[arms] int arm = linspaced_int_array(arms, 1, arms);
-  vector[studies] study_arms = zeros_vector(studies);
-  array[studies + 1] int first_arm = rep_array(1, studies + 1);
-  array[studies * treatments] int cell = rep_array(arms + 1, studies * treatments);
-  array[treatments] int sd_of = linspaced_int_array(treatments, 1, treatments);
-  for (a in 1 : arms) {
-    (observed[a], precision[a]) = arm_summary(events[a], n[a], link);
-    // An empty cell bounds its arm on one side only, so it says less than 0.5 would suggest.
-    precision[a] *= (events[a] == 0 || events[a] == n[a] ? 0.3 : 1) * bounded[treatment[a]];
-    study_arms[study[a]] += 1;
-    first_arm[study[a] + 1] = a + 1;
-    cell[(treatment[a] - 1) * studies + study[a]] = a;
+  array[arms] int study;
+  vector[studies] study_arms = to_vector(first_arm[2 : ]) - to_vector(first_arm[ : studies]);
+  array[studies * K] int cell = rep_array(arms + 1, studies * K);
+  matrix[arms, P] design = rep_matrix(0, arms, P);
+  for (i in 1 : studies) {
+    for (a in first_arm[i] : first_arm[i + 1] - 1) {
+      array[5] real summary = arm_summary(y[a], n[a], family);
+      observed[a] = summary[1];
+      // An empty cell bounds its arm on one side only, so it says less than 0.5 would suggest.
+      precision[a] = summary[2] * (1 - 0.7 * summary[5]) * bounded[treatment[a]];
+      constants += summary[4];
+      study[a] = i;
+      cell[(treatment[a] - 1) * studies + i] = a;
+      for (j in 1 : cols(terms)) {
+        design[a, (j - 1) * K + treatment[a]] = terms[i, j];
+      }
+    }
   }
-  if (sds == 1) {
-    sd_of = rep_array(1, treatments);
-  }
+  real largest = sd_prior > 2 ? positive_infinity() : sd_limits[2];
 }
 parameters {
-  vector<lower=sd_limits[1], upper=sd_limits[2]>[sds] sd;
+  vector<lower=sd_limits[1], upper=largest>[tied ? 1 : sds] typical_sd;
+  vector[tied * K] standard_ratio;
   vector<lower=0, upper=1>[rho_is_free] rho_share;
-  vector[treatments] standard_mean;
+  vector[P] standard_mean;
   vector[arms] standard_effect;
 }
 transformed parameters {
   real rho = rho_limits[1] + (rho_limits[2] - rho_limits[1]) * sum(rho_share);
+  vector[K] sd = rows(typical_sd) == 1 ? rep_vector(typical_sd[1], K) : typical_sd;
+  if (tied) {
+    sd .*= exp(sd_ratio / sqrt2() * (standard_ratio - mean(standard_ratio)));
+  }
 }
 model {
-  vector[treatments + arms + 1] state
-    = unstandardise(standard_mean, standard_effect, sd[sd_of], rho, observed, precision,
-                    study_arms, study, treatment, cell, ones, arm, first_arm, mean_prior_mean,
-                    mean_prior_sd);
-  vector[arms] x = segment(state, treatments + 1, arms);
-  target += state[treatments + arms + 1] - 0.5 * sd_prior_precision * dot_self(sd);
-  rho_share ~ beta(rho_shapes[1], rho_shapes[2]);
-  events ~ binomial_logit(n, link_log_odds(x, link));
+  vector[P + arms + 1] state
+    = unstandardise(standard_mean, standard_effect, sd, rho, observed, precision, study_arms, study,
+                    treatment, cell, ones, arm, first_arm, terms, design, prior_mean,
+                    prior_precision);
+  target += state[P + arms + 1];
+  target += sum(arms_log_likelihood(arm_canonical(segment(state, P + 1, arms), family), y, n, family));
+  standard_ratio ~ std_normal();
+  if (sd_prior == 2) {
+    typical_sd ~ normal(0, sd_shape[2]);
+  } else if (sd_prior == 3) {
+    typical_sd ~ lognormal(sd_shape[1], sd_shape[2]);
+  } else if (sd_prior == 4) {
+    target += student_t_lpdf(log(typical_sd) | sd_shape[3], sd_shape[1], sd_shape[2])
+              - sum(log(typical_sd));
+  }
+  if (rho_is_free && rho_is_fisher) {
+    target += normal_lpdf(atanh(rho) | rho_shape[1], rho_shape[2]) - log1m(square(rho));
+  } else if (rho_is_free) {
+    rho_share ~ beta(rho_shape[1], rho_shape[2]);
+  }
 }
 generated quantities {
-  vector[treatments] mu;
-  vector[treatments] log_odds;
-  vector[treatments] new_study_log_odds;
+  matrix[settings, 3 * K - 1] measures; // as arm_quadrature prints them
   // For the DIC, which needs rho free.
-  vector[rho_is_free * arms] arm_log_odds;
+  vector[rho_is_free * arms] each_mean;
+  vector[rho_is_free * arms] each_canonical;
   real deviance;
   {
-    vector[treatments + arms + 1] state
-      = unstandardise(standard_mean, standard_effect, sd[sd_of], rho, observed, precision,
-                      study_arms, study, treatment, cell, ones, arm, first_arm, mean_prior_mean,
-                      mean_prior_sd);
-    vector[arms] each = link_log_odds(segment(state, treatments + 1, arms), link);
-    vector[treatments] z = to_vector(normal_rng(zeros_vector(treatments), 1));
-    vector[treatments] eta = sqrt(1 - rho) * (z - mean(z))
-                             + sqrt(1 + (treatments - 1) * rho) * mean(z);
-    mu = state[ : treatments];
-    log_odds = marginal_log_odds(mu, sd[sd_of], link, approximate_risks);
-    new_study_log_odds = link_log_odds(mu + sd[sd_of] .* eta, link);
-    arm_log_odds = head(each, rho_is_free * arms);
-    deviance = -2 * binomial_logit_lpmf(events | n, each);
+    vector[P + arms + 1] state
+      = unstandardise(standard_mean, standard_effect, sd, rho, observed, precision, study_arms,
+                      study, treatment, cell, ones, arm, first_arm, terms, design, prior_mean,
+                      prior_precision);
+    vector[arms] x = segment(state, P + 1, arms);
+    vector[arms] canonical = arm_canonical(x, family);
+    for (s in 1 : settings) {
+      vector[K] mu = to_matrix(state[ : P], K, cols(terms)) * setting[s]';
+      array[3, K] vector[1] point;
+      for (t in 1 : K) {
+        point[ : , t] = {[mu[t]]', [sd[t]]', [std_normal_rng()]'};
+      }
+      measures[s] = append_row(
+        append_row(arm_marginal(mu, sd, family, approximate_risks), mu),
+        to_vector(new_study_contrasts(point[1], point[2], rho, point[3], family)[ : , 1]))';
+    }
+    each_mean = head(arm_mean(x, family), rho_is_free * arms);
+    each_canonical = head(canonical, rho_is_free * arms);
+    deviance = -2 * (constants + sum(arms_log_likelihood(canonical, y, n, family)));
   }
 }

@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 import matplotlib
+import pandas as pd
 import pytest
 
 matplotlib.use("Agg")
@@ -42,6 +43,17 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("needs the reference data in ../shared")
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def trials():
+    """Makes a wide table from rows of events_t, n_t, events_c, n_c."""
+
+    def make(*rows):
+        table = pd.DataFrame(rows, columns=["events_t", "n_t", "events_c", "n_c"])
+        return table.assign(study=[f"Trial {i + 1}" for i in range(len(rows))])
+
+    return make
 
 
 @pytest.fixture(scope="session")

@@ -1,11 +1,12 @@
-"""Simulation-based calibration of the arm-based model: ``python -m validation.calibration [N]``.
+"""Simulation-based calibration: ``python -m validation.calibration [SIMULATIONS [DESIGN...]]``.
 
-Parameters are drawn from informative priors and data from the model. If the posterior is right,
+Parameters are drawn from the default priors and data from the model. If the posterior is right,
 the probability that it puts below the true value is uniform.
 """
 
 import sys
 
+import joblib
 import numpy as np
 import pandas as pd
 from scipy import stats
@@ -13,50 +14,108 @@ from scipy.special import expit, logit, ndtr
 
 import pymetatip as mt
 from pymetatip import engine
-from pymetatip.sources.loading import load_arms
+from pymetatip.data.tables import Arms
+from pymetatip.models.arm.quadrature.model import QuadratureModel
+from pymetatip.models.defaults import LEARNT, MEANS
+from pymetatip.models.terms import Terms
 from pymetatip.sweep.anchors import sweep
 from pymetatip.sweep.posterior import SCORES
-from pymetatip.tipping.arm_analysis import ArmSettings
 
-from .simulation import simulated_trials
+from .models import problem_of
 
-PRIORS = mt.Priors(mt.Normal(-1.5, 1), mt.HalfNormal(1), mt.Beta(4, 2))
+DESIGNS = {
+    "binomial": ("binomial", 2, False),
+    "poisson": ("poisson", 2, False),
+    "normal": ("normal", 2, False),
+    "covariate": ("binomial", 2, True),
+    "network": ("binomial", 4, False),
+}
+"""The family, the number of treatments, and whether there is a covariate."""
 
 
-def ranks(seed: int, whole_sweep: bool = True) -> dict[str, float]:
-    """One simulation: each quantity's posterior probability below its true value."""
-    rng, equal = np.random.default_rng(seed), seed % 2 == 0
-    mean, rho = rng.normal(-1.5, 1, 2), 2 * rng.beta(4, 2) - 1
-    sd = np.resize(abs(rng.normal(size=1 if equal else 2)), 2)
-    table = simulated_trials(rng, rng.integers(2, 11), tuple(mean), tuple(sd), rho, (10, 150))
-    z, weights = np.polynomial.hermite_e.hermegauss(80)
-    risk = expit(mean[:, None] + sd[:, None] * z) @ weights / weights.sum()
-    truth = {
-        "OR": np.exp(np.diff(logit(risk))[0]),
+def priors_of(family: str) -> mt.Priors:
+    """The defaults. Those of rates and means follow the data's units, so here they are fixed."""
+    learnt, means = LEARNT["cloglog" if family == "poisson" else "logit"], MEANS["logit"]
+    mean = means.mean if family == "binomial" else mt.Normal(0, 1)
+    return mt.Priors(mean, learnt.sd, learnt.rho, means.effect, learnt.sd_ratio)
+
+
+def outcomes(rng: np.random.Generator, family: str, x: np.ndarray) -> dict[str, np.ndarray]:
+    """The columns of arms that lie at `x`."""
+    n = rng.integers(10, 150, len(x), endpoint=True)
+    if family == "poisson":
+        return {"events": rng.poisson(n / 10 * np.exp(np.minimum(x, 15))), "time": n / 10}
+    if family == "normal":
+        return {"mean": rng.normal(x, 2 / np.sqrt(n)), "sd": np.full(len(x), 2.0), "n": n}
+    return {"events": rng.binomial(n, expit(x)), "n": n}
+
+
+def true_measures(family: str, mu: np.ndarray, sd: np.ndarray) -> dict[str, float]:
+    """Of the second treatment against the first."""
+    if family == "normal":
+        return {"MD": mu[1] - mu[0], "mean_c": mu[0]}
+    if family == "poisson":
+        rate = np.exp(mu + sd**2 / 2)
+        return {"IRR": rate[1] / rate[0], "IRD": rate[1] - rate[0], "rate_c": rate[0]}
+    z = np.linspace(-9, 9, 1801)
+    risk = expit(mu[:, None] + sd[:, None] * z) @ stats.norm.pdf(z) * (z[1] - z[0])
+    return {
+        "OR": np.exp(logit(risk[1]) - logit(risk[0])),
         "RR": risk[1] / risk[0],
         "RD": risk[1] - risk[0],
-        "conditional_OR": np.exp(mean[1] - mean[0]),
-        **dict(zip(["risk_c", "risk_t", "sd_c", "sd_t"], [*risk, *sd], strict=True)),
+        "conditional_OR": np.exp(mu[1] - mu[0]),
+        "risk_c": risk[0],
     }
-    settings = ArmSettings(priors=PRIORS, seed=seed)
-    model = settings.model(settings.problem(load_arms(table)), equal)
-    if whole_sweep:
-        original = sweep(model).original
-    else:
-        original = model.original(model.posteriors(dict.fromkeys(model.first_efforts(), 0)))
-    found = {
-        measure.name: np.interp(measure.scale.working(truth[measure.name]), row, ndtr(SCORES))
-        for measure, row in zip(model.measures, original.posterior.table[0], strict=True)
-        if not measure.predicts
-    }
+
+
+def ranks(seed: int, design: str, whole_sweep: bool = True) -> dict[str, float]:
+    """One simulation: each quantity's posterior probability below its true value."""
+    family, count, moderated = DESIGNS[design]
+    rng, equal, priors = np.random.default_rng(seed), seed % 2 == 0, priors_of(family)
+    studies = rng.integers(2, 11) + 2 * moderated + 2 * (count - 2)
+    covariates = pd.DataFrame({"dose": rng.normal(size=studies)}) if moderated else None
+    terms = Terms.of(studies, covariates)
+    shape = (terms.matrix.shape[1], count)
+    beta = rng.normal(0, priors.mean.sd, (shape[0], 1))
+    beta = beta + rng.normal(0, priors.effect.sd / np.sqrt(2), shape)
+    ratios = rng.normal(0, 0 if equal else priors.sd_ratio.sd / np.sqrt(2), count)
+    sd = np.exp(priors.sd.location + priors.sd.scale * rng.standard_t(priors.sd.df))
+    sd = sd * np.exp(ratios - ratios.mean())
+    while (rho := np.tanh(rng.normal(priors.rho.mean, priors.rho.sd))) < -1 / (count - 1):
+        pass
+    effects = rng.multivariate_normal([0] * count, rho + (1 - rho) * np.eye(count), studies)
+    # Each study of a network has two neighbouring treatments, and some have more.
+    present = (np.arange(count) - np.arange(studies)[:, None]) % count < 2
+    study, arm = np.nonzero(present | (rng.random(present.shape) < 0.2))
+    x = (terms.matrix @ beta + sd * effects)[study, arm]
+    table = pd.DataFrame({"study": study, "treatment": arm}).astype(str)
+    arms = Arms(table.assign(**outcomes(rng, family, x)), "0", covariates=covariates)
+    order = list(map(int, arms.treatments))
+
+    truth = true_measures(family, (terms.settings[0] @ beta)[order], sd[order])
+    truth["sd_c"] = sd[0]
+    if moderated:
+        truth["OR_ratio"] = np.exp(np.diff(beta[1])[0] / (2 * covariates["dose"].std(ddof=0)))
+    model = QuadratureModel(problem_of(arms, priors=priors, family=family, seed=seed), equal)
+    with engine.limit_cores(1), engine.one_blas_thread():
+        if whole_sweep:
+            original = sweep(model).original
+        else:
+            original = model.original(model.posteriors(dict.fromkeys(model.first_efforts(), 0)))
+    found: dict[str, float] = {}
+    for measure, row in zip(model.measures, original.posterior.table[0], strict=True):
+        if measure.name in truth and measure.name not in found:
+            value = measure.scale.working(truth[measure.name])
+            found[measure.name] = np.interp(value, row, ndtr(SCORES))
     return found | {"rho": original.parameter.below(model.parameter.to_line([rho]))[0, 0]}
 
 
-def calibration(simulations: int, whole_sweep: bool = True) -> pd.DataFrame:
+def calibration(
+    simulations: int, design: str = "binomial", whole_sweep: bool = True, workers: int = 1
+) -> pd.DataFrame:
     """For each quantity, its intervals' coverage and a test that its ranks are uniform."""
-    with engine.one_blas_thread():
-        rows = engine.in_parallel(lambda seed: ranks(seed, whole_sweep), range(simulations))
-    found = pd.DataFrame(rows)
+    jobs = (joblib.delayed(ranks)(seed, design, whole_sweep) for seed in range(simulations))
+    found = pd.DataFrame(joblib.Parallel(workers)(jobs))
     return pd.DataFrame(
         {
             "covers_50": (abs(found - 0.5) < 0.25).mean(),
@@ -67,4 +126,6 @@ def calibration(simulations: int, whole_sweep: bool = True) -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    print(calibration(int(sys.argv[1]) if sys.argv[1:] else 1000).round(3))
+    for name in sys.argv[2:] or DESIGNS:
+        table = calibration(int(sys.argv[1]) if sys.argv[1:] else 300, name, workers=-1)
+        print(name, table.round(3), sep="\n", flush=True)

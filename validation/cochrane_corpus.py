@@ -1,5 +1,6 @@
 """The distinct meta-analyses in the Cochrane file beside the checkout."""
 
+import hashlib
 import random
 from pathlib import Path
 
@@ -16,6 +17,25 @@ def distinct_analyses() -> list[pd.DataFrame]:
     for _, table in pd.read_csv(CORPUS, keep_default_na=False).groupby(BY, sort=False):
         first.setdefault(tuple(sorted(map(tuple, table[COUNTS].to_numpy()))), table)
     return list(first.values())
+
+
+def is_held_out(review: str) -> bool:
+    """Whether a review is in the half from which the default priors were not learnt."""
+    return hashlib.sha256(review.encode()).digest()[0] % 2 == 1
+
+
+def by_review(held_out: bool, fewest: int, most: int, each: int) -> list[pd.DataFrame]:
+    """Up to `each` random analyses of each review in one half, so that none counts for much."""
+    reviews: dict[str, list[pd.DataFrame]] = {}
+    for table in distinct_analyses():
+        review = table["review"].iloc[0]
+        if is_held_out(review) == held_out and fewest <= len(table) <= most:
+            reviews.setdefault(review, []).append(table)
+    return [
+        table
+        for review, tables in reviews.items()
+        for table in random.Random(review).sample(tables, min(each, len(tables)))
+    ]
 
 
 def sample(count: int, seed: int) -> pd.DataFrame:

@@ -16,12 +16,11 @@ import pandas as pd
 import pymetatip as mt
 from pymetatip.files import write_text
 from pymetatip.models.arm.nuts import NutsModel
-from pymetatip.sources.loading import load_arms
 from pymetatip.sweep.anchors import FREE
 from pymetatip.sweep.posterior import mc_error
-from pymetatip.tipping.arm_analysis import settings_of
 
 from .cochrane_corpus import BY, COUNTS
+from .models import problem_of
 
 COUNT, RHO = 20, 0.9
 ENDS = ["lower", "median", "upper"]
@@ -68,7 +67,7 @@ def largest_gaps(table: pd.DataFrame) -> list[float]:
     """The largest difference, in joint Monte Carlo errors, with rho free and with it at `RHO`."""
     fast = mt.tipping_point(table)
     equal_sds = fast.models.loc[fast.models["selected"], "sd"].item() == "equal"
-    model = NutsModel(settings_of(fast).problem(load_arms(table)), equal_sds)
+    model = NutsModel(problem_of(table), equal_sds)
     fixed = float(model.parameter.to_line(RHO))
     sampled = model.posteriors({FREE: 0, fixed: 0})
     original = fast.original.set_index("measure")

@@ -7,27 +7,31 @@ import numpy as np
 import pymetatip as mt
 from pymetatip.models.arm.quadrature.model import QuadratureModel
 from pymetatip.models.arm.quadrature.reweighting import Basis, ReweightedModel
-from pymetatip.sources.loading import load_arms
 from pymetatip.sweep.anchors import sweep
+from pymetatip.sweep.curves import interpolate
 from pymetatip.sweep.posterior import bands
-from pymetatip.tipping.arm_analysis import ArmSettings
+
+from .models import problem_of
 
 
 def errors_in_bands(studies: Sequence[str], at: Sequence[float]) -> np.ndarray:
     """For each study left out, how far the log OR's limits are off: rho free, then at `at`."""
     masks = mt.example("masks")
-    basis = Basis(ArmSettings().problem(load_arms(masks)), equal_sds=False)
+    problem = problem_of(masks)
+    basis = Basis(problem, equal_sds=False)
     errors = []
     for study in studies:
-        arms = load_arms(masks[masks["study"] != study])
+        rest = problem_of(masks[masks["study"] != study], seed=2)
         dropped = [masks["study"].tolist().index(study)]
-        reweighted = sweep(ReweightedModel(basis, ArmSettings().problem(arms), dropped))
-        refit = sweep(QuadratureModel(ArmSettings(seed=2).problem(arms), False).only_deciding())
+        reweighted = sweep(ReweightedModel(basis, problem.without(dropped), dropped))
+        refit = sweep(QuadratureModel(rest, False).only_deciding())
         ours, theirs = (
             np.concatenate([[s.original.posterior.summary], s.summary_at(np.array(at))])[:, 0]
             for s in (reweighted, refit)
         )
-        tables = np.concatenate([[refit.original.posterior.table], refit.tables_at(np.array(at))])
+        anchors = sorted(refit.posteriors)
+        along = interpolate(anchors, [refit.posteriors[a].table for a in anchors], np.arctanh(at))
+        tables = np.concatenate([[refit.original.posterior.table], along])
         errors.append(abs(ours - theirs) / bands(tables[:, 0], 0.95))
     return np.array(errors)
 

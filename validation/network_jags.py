@@ -17,5 +17,5 @@ CASES = [
 if __name__ == "__main__":
     fits = [{"network": name, "rho": rho, **jags_fit(network(name), rho)} for name, rho in CASES]
     lines = [json.dumps({k: v for k, v in fit.items() if k != "seconds"}) for fit in fits]
-    path = Path(__file__).parents[1] / "tests" / "tipping" / "network_jags.json"
+    path = Path(__file__).parents[1] / "tests" / "models" / "network_jags.json"
     path.write_text("[\n" + ",\n".join(lines) + "\n]\n")

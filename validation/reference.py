@@ -12,9 +12,9 @@ from benchmarks.harness import SHARED
 LIMITS = ("lower", "median", "upper")
 
 
-def cases() -> list[dict]:
-    """The reference cases."""
-    return json.loads((SHARED / "reference" / "tipping.json").read_text())
+def cases(name: str = "tipping") -> list[dict]:
+    """The reference cases under the paper's priors, or the "informative" ones."""
+    return json.loads((SHARED / "reference" / f"{name}.json").read_text())
 
 
 def case_data(case: dict) -> pd.DataFrame:
@@ -29,7 +29,9 @@ def case_data(case: dict) -> pd.DataFrame:
 def errors_in_bands(case: dict, seed: int, marginal: str = "exact") -> np.ndarray:
     """How far each of our values is from the reference; 3 stands for any beyond two bands."""
     options = {"link": case["link"], "sd": case["sd"], "marginal": marginal}
-    result = mt.tipping_point(case_data(case), priors="paper", seed=seed, **options)
+    result = mt.tipping_point(
+        case_data(case), priors=case.get("priors", "paper"), seed=seed, **options
+    )
     errors = []
     for point in case["points"]:
         free = point["rho"] is None
@@ -42,7 +44,7 @@ def errors_in_bands(case: dict, seed: int, marginal: str = "exact") -> np.ndarra
 
 if __name__ == "__main__":
     seeds = range(1, 1 + int(sys.argv[1] if sys.argv[1:] else 3))
-    for case in cases():
+    for case in cases() + cases("informative"):
         errors = np.array([errors_in_bands(case, seed) for seed in seeds])
         print(
             f"{case.get('file') or case['review']} {case['sd']} {case['link']}: root mean square "

@@ -1,4 +1,4 @@
-"""Two-arm studies simulated from the arm-based model."""
+"""Studies simulated from the arm-based model."""
 
 import numpy as np
 import pandas as pd
@@ -21,3 +21,18 @@ def simulated_trials(
         n = rng.integers(*sizes, studies, endpoint=True)
         table |= {f"events_{arm}": rng.binomial(n, expit(mu + scale * effect)), f"n_{arm}": n}
     return pd.DataFrame(table)
+
+
+def simulated_network(rng: np.random.Generator, treatments: int, studies: int) -> pd.DataFrame:
+    """A long table. Half the studies have the placebo, and a tenth have three arms."""
+    mu = np.append(-1.3, rng.normal(-1.7, 0.4, treatments - 1))
+    rows = []
+    for study in range(studies):
+        first = 0 if study % 2 == 0 else 1 + rng.integers(treatments - 1)
+        others = [1 + (first + step) % (treatments - 1) for step in (study // 2, study // 2 + 3)]
+        shared = 0.8 * rng.normal()
+        for arm in dict.fromkeys([first, *others[: 1 + (study % 10 == 0)]]):
+            n, risk = rng.integers(40, 300), expit(mu[arm] + shared + 0.25 * rng.normal())
+            name = f"Drug {arm}" if arm else "placebo"
+            rows.append((f"Trial {study + 1}", name, rng.binomial(n, risk), n))
+    return pd.DataFrame(rows, columns=["study", "treatment", "events", "n"])

@@ -159,12 +159,25 @@ def quantity(code: str | None, variances: Any = None) -> Quantity:
     does it, if the studies' `variances` are given.
     """
     code = code or "GEN"
+    base, _, change = code.rpartition("_")
+    if base and change in ("ratio", "difference"):
+        # The change in an effect with a moderator. That in a transformed one stays transformed.
+        words = f"{change} {'of' if change == 'ratio' else 'in'} {_plural(base)}"
+        return Quantity(code, words, 1, LOG) if change == "ratio" else Quantity(code, words, 0)
     if code not in _TRANSFORMED:
         return _KNOWN.get(code, Quantity(code, code, 0))
     natural_code, scale = _TRANSFORMED[code]
     if variances is not None and code in ("PFT", "IRFT"):
         scale = (_double_arcsine if code == "PFT" else _double_root)(np.asarray(variances, float))
     return dataclasses.replace(_KNOWN[natural_code], scale=scale)
+
+
+def _plural(code: str) -> str:
+    words = quantity(code).words
+    if code in _TRANSFORMED:
+        return f"{words}s on the scale of {code}"
+    first, of, rest = words.partition(" of ")
+    return f"{first}s{of}{rest}"
 
 
 def _double_arcsine(variances: np.ndarray) -> Scale:

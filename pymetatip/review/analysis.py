@@ -1,6 +1,5 @@
 """Tipping points for every meta-analysis in a review."""
 
-import inspect
 import sys
 from collections.abc import Sequence
 from contextlib import closing, nullcontext
@@ -15,9 +14,9 @@ from ..data.tables import Analysis
 from ..engine.progress import Progress
 from ..errors import InputError
 from ..files import PathLike
-from ..models.priors import as_priors
+from ..models.priors import PaperPriors
 from ..results.base import installed_versions
-from ..tipping.analysis import check_options, tipping_point
+from ..tipping.options import Options
 from .folder import Folder, open_folder, report_path
 from .job import Job, job_name
 from .result import COLUMNS, ReviewResult, ranked
@@ -102,10 +101,10 @@ def run_review(
 
 def _settings(options: dict[str, Any]) -> dict[str, Any]:
     """Every option of `tipping_point`, checked, as plain data."""
-    check_options(**options)
-    _, *parameters = inspect.signature(tipping_point).parameters.values()
-    given = {parameter.name: parameter.default for parameter in parameters} | options
-    given["priors"] = as_priors(given["priors"]).written() or "default"
+    checked = Options.named(options)
+    given = vars(checked) | {"model": checked.model or "arm", "level": checked.criteria().level}
+    given["priors"] = "paper" if isinstance(checked.priors, PaperPriors) else "default"
+    given["priors"] = checked.priors.written() or given["priors"]
     return {name: np.asarray(value).tolist() for name, value in given.items()}
 
 
@@ -153,4 +152,5 @@ def _link(name: str, row: dict[str, Any], reports: bool) -> dict[str, str]:
 def _used_by_all(rows: dict[str, dict[str, Any]]) -> dict[str, Any]:
     """The priors and the range that the defaults came to, unless the analyses differ in them."""
     used = [row["used"] for row in rows.values() if "used" in row]
-    return used[0] if used and all(other == used[0] for other in used) else {}
+    first = used[0] if used else {}
+    return {k: value for k, value in first.items() if all(u.get(k) == value for u in used)}

@@ -17,13 +17,16 @@ COLUMNS = (
     *("tipping_start", "tipping_end", "tipping_range", "notes", "error", "report"),
 )
 _SIZES = {"2": 2, "3": 3, "4": 4, "5–6": 6, "7–9": 9, "10–19": 19, "20+": math.inf}
+_USED = ("model", "family", "link", "level", "priors", "prior_sources")
 
 
 def summary_row(tip: Any) -> dict[str, Any]:
     """What the summary keeps of one result; ``used`` has the settings that the data can change."""
     row = {"verdict": tip.verdict, "studies": tip.data["study"].nunique(), "error": ""}
     row["notes"] = " ".join(tip.notes)
-    row["used"] = {name: tip.settings[name] for name in ("priors", tip.parameter)}
+    row["used"] = {
+        name: tip.settings[name] for name in (*_USED, tip.parameter) if name in tip.settings
+    }
     if tip.original.empty:
         return row
     found = tip.subjects()

@@ -1,5 +1,6 @@
 """The sweep. It knows no model: it asks one for the posterior at values of a parameter."""
 
+import dataclasses
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -31,6 +32,8 @@ class Original:
     parameter: ParameterPosterior | None
     weights: dict[float, float]
     """How much it rests on each position."""
+    under_uniform: ParameterPosterior | None = None
+    """The parameter's posterior had its prior been uniform, if its range is bounded."""
 
     def least_precise(self, efforts: Efforts) -> list[float]:
         """The positions where more work would do it most good."""
@@ -70,8 +73,15 @@ class Model(ABC):
         evidence = _stacked(posteriors, "log_evidence")
         weighting = ParameterPosterior.from_evidence(self.parameter, anchors, evidence)
         mixed = marginal.mixture(anchors, _stacked(posteriors, "table"), weighting, self.level)
-        weights = abs(weighting.anchor_weights(anchors)[0])
-        return Original(mixed, weighting, dict(zip(anchors, weights, strict=True)))
+        weights = weighting.anchor_weights(anchors)[0]
+        extras = np.tensordot(weights, _stacked(posteriors, "extras"), axes=1)
+        uniform = self.parameter.under_uniform()
+        return Original(
+            dataclasses.replace(mixed, extras=extras),
+            weighting,
+            dict(zip(anchors, abs(weights), strict=True)),
+            ParameterPosterior.from_evidence(uniform, anchors, evidence) if uniform else None,
+        )
 
     def diagnostics(self, efforts: Efforts) -> dict[str, list[float]]:
         """Columns with a row for each position, saying how well it was computed."""
@@ -90,10 +100,6 @@ class Sweep:
     def summary_at(self, values: np.ndarray) -> np.ndarray:
         """(value, copy, measure, 3), on working scales."""
         return self._curve("summary", values)
-
-    def tables_at(self, values: np.ndarray) -> np.ndarray:
-        """(value, copy, measure, score): whole quantile tables."""
-        return self._curve("table", values)
 
     def extras_at(self, values: np.ndarray) -> np.ndarray:
         """(value, ...): the model's extras."""
@@ -147,9 +153,10 @@ def error_in_bands(model: Model, posterior: Posterior) -> float:
     if posterior.table is None:
         return 0.0
     errors = mc_error(posterior.summary) / _allowance(model, posterior.table[0])
+    errors = errors[_steering(model)]
     ordered = np.sort(errors[~np.isnan(errors)])
     typical = np.sqrt(np.mean(ordered[-max(3, len(ordered) // 3) :] ** 2))
-    return float(max(typical, 0.8 * ordered[-1]))
+    return float(max(typical, 0.8 * ordered[-1 - len(ordered) // 100]))
 
 
 def _allowance(model: Model, table: np.ndarray) -> np.ndarray:
@@ -158,6 +165,10 @@ def _allowance(model: Model, table: np.ndarray) -> np.ndarray:
     # Where a prior alone bounds an arm, odds ratios run to 1e-40 and beyond, and have no digits.
     reach = abs(table[..., nearest_scores(model.level)])
     return np.where(reach > 100, np.inf, bands(table, model.level) * slack[:, None])
+
+
+def _steering(model: Model) -> np.ndarray:
+    return np.array([measure.steers for measure in model.measures])
 
 
 def _deciding(model: Model) -> np.ndarray:
@@ -189,7 +200,8 @@ def _wanted_for_curves(
 
     allowance = _allowance(model, _stacked(posteriors, "table")[:, 0])
     error = curves.interpolation_error(anchors, _stacked(posteriors, "summary"))
-    unsure = (error / ((allowance[1:] + allowance[:-1]) / 2)).max(axis=(1, 2)) > model.tolerance
+    in_bands = error / ((allowance[1:] + allowance[:-1]) / 2)
+    unsure = in_bands[:, _steering(model)].max(axis=(1, 2)) > model.tolerance
     new = []
     if posteriors[anchors[0]].log_evidence is not None:
         evidence = _stacked(posteriors, "log_evidence")

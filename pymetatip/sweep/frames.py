@@ -35,7 +35,7 @@ def layouts(parameter: str, keys: Sequence[str]) -> dict[str, dict[str, Any]]:
         "density": {parameter: float, "density": float, "cumulative": float},
         "conclusions": names
         | {"null": float, "conclusion": str, "verdict": str, "probability": float, "decides": bool}
-        | {"doubt": str},
+        | {"doubt": str, "probability_uniform": float},
         "prediction": {parameter: float, **names, **_ESTIMATE},
         "diagnostics": {parameter: float, "error_in_bands": float},
     }
@@ -167,6 +167,9 @@ def _conclusions(curves: Curves, ranges: list[dict[str, Any]]) -> list[dict[str,
                 "conclusion": curves.conclusion(index),
                 "verdict": verdict,
                 "probability": sum(row["probability"] for row in own) if weighed else np.nan,
+                "probability_uniform": sum(row["probability_uniform"] for row in own)
+                if sweep.original.under_uniform
+                else np.nan,
                 "decides": measure.decides,
                 "doubt": "interval" if verdict == "borderline" else "",
             }

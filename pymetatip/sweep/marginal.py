@@ -32,7 +32,7 @@ class ParameterPosterior:
 
         def on(edges: np.ndarray) -> "ParameterPosterior":
             log_likelihood = curves.interpolate(anchors, log_evidence, (edges[1:] + edges[:-1]) / 2)
-            prior = np.maximum(np.diff(parameter.prior_cdf(edges)), 1e-300)
+            prior = np.maximum(parameter.prior_masses(edges), 1e-300)
             log_mass = log_likelihood.T + np.log(prior)
             mass = np.exp(log_mass - log_mass.max(axis=1, keepdims=True))
             cdf = np.pad(mass.cumsum(axis=1), [(0, 0), (1, 0)])

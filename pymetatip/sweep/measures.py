@@ -36,6 +36,8 @@ class Measure:
     tips_by_size: bool = True
     predicts: bool = False
     """Whether it is the effect in a new study, which is tabulated apart."""
+    steers: bool = True
+    """Whether its precision sets the work. It need not, if it follows from others that do."""
 
 
 def pooled_measures(

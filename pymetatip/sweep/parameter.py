@@ -2,19 +2,40 @@
 
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
 
 import numpy as np
+from scipy.special import ndtr, ndtri
 
 from .. import checks
 from ..errors import InputError
-from ..models.priors import Beta, HalfNormal, Uniform
 
 Range = tuple[float, float]
 
 _LINE_LIMIT = 10.0  # tanh(10) is within 5e-9 of 1
 _ANCHOR_SPACING = 0.67
+_NEAR_ONE = (0.995, 0.999, 0.9995, 0.9999)
+
+
+class Prior(Protocol):
+    """What a sweep needs to know of a parameter's prior."""
+
+    def limits(self, support: Range) -> Range:
+        """The part of the parameter's support that it covers."""
+
+    def score(self, x: np.ndarray, support: Range) -> np.ndarray:
+        """The standard normal value that has the same probability below it as each of `x`."""
+
+
+class _Level:
+    """Uniform over the whole support."""
+
+    def limits(self, support: Range) -> Range:
+        return support
+
+    def score(self, x: np.ndarray, support: Range) -> np.ndarray:
+        return ndtri(np.clip((x - support[0]) / (support[1] - support[0]), 0, 1))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +47,8 @@ class Parameter(ABC):
     default_range: Range
     """A stretch that reaches an end of this counts out to the end of the support."""
     search: Range
+    prior: Prior | None = None
+    """None for a parameter that is assumed and has no posterior."""
 
     @abstractmethod
     def to_line(self, value: Any) -> Any:
@@ -39,13 +62,24 @@ class Parameter(ABC):
     def grid(self) -> np.ndarray:
         """The values at which a result tabulates its curves."""
 
-    @abstractmethod
     def prior_limits(self) -> Range:
         """The stretch of the line that the prior covers."""
+        assert self.prior is not None
+        lower, upper = self.prior.limits(self.support)
+        return self.to_line(lower), self.to_line(upper)
 
-    @abstractmethod
-    def prior_cdf(self, position: np.ndarray) -> np.ndarray:
-        """The prior's distribution function along the line, up to an added constant."""
+    def prior_masses(self, edges: np.ndarray) -> np.ndarray:
+        """The prior probability between each position on the line and the next."""
+        assert self.prior is not None
+        scores = self.prior.score(self._edge_values(edges), self.support)
+        return np.where(scores[1:] <= 0, np.diff(ndtr(scores)), -np.diff(ndtr(-scores)))
+
+    def under_uniform(self) -> "Parameter | None":
+        """The same with a uniform prior; None if its range has no end."""
+        return replace(self, prior=_Level()) if np.isfinite(self.support).all() else None
+
+    def _edge_values(self, edges: np.ndarray) -> np.ndarray:
+        return self.from_line(edges)
 
     def split(self, left: float, right: float, narrowest: float) -> list[float]:
         """A new anchor for a gap, if it is wider than `narrowest` or holds a tabulated value.
@@ -65,8 +99,6 @@ class Parameter(ABC):
 class Correlation(Parameter):
     """A correlation, on the line by Fisher's transformation of its range."""
 
-    prior: Uniform | Beta | None
-    """None for a correlation that is assumed and has no posterior."""
     pole: float
     """The value at which the line ends below: where the largest study's covariance is singular."""
 
@@ -76,12 +108,16 @@ class Correlation(Parameter):
         name: str,
         count: int,
         search: Any,
-        prior: Uniform | Beta | None = None,
+        prior: Prior | None = None,
         together: int | None = None,
+        top: float = 0.99,
     ) -> "Correlation":
-        """The one correlation that `count` things share, at most `together` of them in a study."""
+        """The one correlation that `count` things share, at most `together` of them in a study.
+
+        The default search ends at `top`.
+        """
         least = least_correlation(count)
-        default = (round(math.ceil(round(100 * least, 6) + 0.5) / 100, 2), 0.99)
+        default = (round(math.ceil(round(100 * least, 6) + 0.5) / 100, 2), top)
         chosen = default if search is None else checked_range(name, search, least, 1)
         if chosen[0] < least + 1e-6 or chosen[1] > 1 - 1e-6:
             raise InputError(f"The range of {name} must stay 1e-6 inside {least:.4g} to 1.")
@@ -104,9 +140,9 @@ class Correlation(Parameter):
         return self.pole + (1 - self.pole) * (1 + np.tanh(position)) / 2
 
     def grid(self) -> np.ndarray:
-        hundredths = np.arange(-100, 101) / 100
-        inside = (hundredths > self.search[0] + 1e-9) & (hundredths < self.search[1] - 1e-9)
-        return np.concatenate([self.search[:1], hundredths[inside], self.search[1:]])
+        usual = np.append(np.arange(-99, 100) / 100, _NEAR_ONE)
+        inside = (usual > self.search[0] + 1e-9) & (usual < self.search[1] - 1e-9)
+        return np.concatenate([self.search[:1], usual[inside], self.search[1:]])
 
     def anchors(self) -> list[float]:
         """Nearly evenly spaced positions that cover the default range and the search."""
@@ -117,25 +153,15 @@ class Correlation(Parameter):
         near = (abs(rounded - even) < 0.1) & (even > even[0]) & (even < even[-1])
         return np.where(near, rounded, even).tolist()
 
-    def prior_limits(self) -> Range:
-        prior = self.prior
-        ends = (prior.lower, prior.upper) if isinstance(prior, Uniform) else self.support
-        return self.to_line(ends[0]), self.to_line(ends[1])
-
-    def prior_cdf(self, position: np.ndarray) -> np.ndarray:
-        assert self.prior is not None
-        if isinstance(self.prior, Uniform):
-            return self.prior.cdf(self.from_line(position))
+    def _edge_values(self, edges: np.ndarray) -> np.ndarray:
         # A beta with a small shape has real mass beyond the ends of the line.
-        share = ((self.from_line(position) - self.support[0]) / (1 - self.support[0])).clip(0, 1)
-        return self.prior.cdf(np.where(abs(position) > _LINE_LIMIT - 1e-6, share.round(), share))
+        return self.from_line(np.where(abs(edges) > _LINE_LIMIT - 1e-6, 100 * edges, edges))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Heterogeneity(Parameter):
     """A between-study SD. The line is linear below `scale` and logarithmic above."""
 
-    prior: Uniform | HalfNormal
     scale: float
 
     def to_line(self, value: Any) -> Any:
@@ -146,12 +172,6 @@ class Heterogeneity(Parameter):
 
     def grid(self) -> np.ndarray:
         return np.linspace(*self.search, 201)
-
-    def prior_limits(self) -> Range:
-        return self.to_line(self.prior.lower), self.to_line(self.prior.upper)
-
-    def prior_cdf(self, position: np.ndarray) -> np.ndarray:
-        return self.prior.cdf(self.from_line(position))
 
 
 def least_correlation(count: int) -> float:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .anchors import Sweep
+from .marginal import ParameterPosterior
 from .measures import Measure
 from .posterior import LOWER, MEDIAN, UPPER, mc_error, probabilities
 from .rules import conclusion
@@ -129,7 +130,7 @@ class Curves:
     def _row(
         self, index: int, criterion: str, threshold: float, stretch: Stretch, direction: str
     ) -> dict[str, Any]:
-        probability, in_interval = self._plausibility(stretch)
+        probability, in_interval = self._plausibility(stretch, self.sweep.original.parameter)
         return {
             "index": index,
             **self.measures[index].keys,
@@ -140,13 +141,18 @@ class Curves:
             "end": stretch.end,
             "mc_error": stretch.mc_error,
             "probability": probability,
+            "probability_uniform": self._plausibility(stretch, self.sweep.original.under_uniform)[
+                0
+            ],
             "in_interval": in_interval,
             "direction": direction,
         }
 
-    def _plausibility(self, stretch: Stretch) -> tuple[float, bool | None]:
+    def _plausibility(
+        self, stretch: Stretch, posterior: ParameterPosterior | None
+    ) -> tuple[float, bool | None]:
         """The stretch's posterior probability, and whether it meets the credible interval."""
-        posterior, parameter = self.sweep.original.parameter, self.parameter
+        parameter = self.parameter
         if posterior is None:
             return np.nan, None
         ends = parameter.to_line(np.array([stretch.start, stretch.end]))

@@ -1,126 +1,65 @@
 """The arm-based analysis, from checked arms to a result."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .. import checks
 from ..data.tables import Arms
 from ..engine import one_blas_thread
-from ..errors import InputError
-from ..models.arm import notes as arm_notes
-from ..models.arm.model import LINKS, ArmModel, ArmProblem
-from ..models.arm.quadrature.model import QuadratureModel
+from ..models.arm import notes
+from ..models.arm.priors import sources
 from ..models.arm.selection import Choice, choose
-from ..models.priors import ArmPriors, Priors
+from ..models.terms import category_orders, with_covariates
 from ..results.tables import records, typed_table
 from ..sweep import frames
 from ..sweep.anchors import Sweep, sweep
-from ..sweep.criteria import Criteria
-from ..sweep.parameter import Correlation, least_correlation
 from ..sweep.posterior import mc_error
-from .assembly import MODELS, criteria_of, make_result
+from .arm_setup import ModelKind, arm_problem, computed
+from .assembly import MODELS, make_result
+from .options import Options
 from .result import TippingResult
 
 
-@dataclass(frozen=True, kw_only=True)
-class ArmSettings:
-    """The arguments of an arm-based analysis."""
-
-    link: str = "logit"
-    sd: str = "auto"
-    rho: Any = None
-    priors: Priors = Priors()
-    marginal: str = "exact"
-    method: str = "auto"
-    seed: int = 1
-    criteria: Criteria = Criteria()
-
-    def __post_init__(self) -> None:
-        checks.choice("link", self.link, LINKS)
-        checks.choice("sd", self.sd, ("auto", "equal", "unequal"))
-        checks.choice("marginal", self.marginal, ("exact", "paper"))
-        checks.choice("method", self.method, ("auto", "quadrature", "nuts"))
-        Correlation.among("rho", 2, self.rho)  # no data allow a wider range
-
-    def problem(self, arms: Arms, treatments: list[str] | None = None) -> ArmProblem:
-        """These settings applied to `arms`, with the treatments in their order or that given."""
-        treatments = treatments or arms.treatments
-        count = len(treatments)
-        priors = ArmPriors.of(self.priors, least_correlation(count))
-        events, n = (arms.by_study(name)[treatments].to_numpy() for name in ("events", "n"))
-        return ArmProblem(
-            treatments=treatments,
-            events=events,
-            n=n,
-            link=self.link,
-            approximate_risks=self.marginal == "paper",
-            priors=priors,
-            rho=Correlation.among("rho", count, self.rho, priors.rho, (n > 0).sum(axis=1).max()),
-            level=self.criteria.level,
-            null=self.criteria.null,
-            seed=self.seed,
-        )
-
-    def assessable(self, problem: ArmProblem) -> bool:
-        """Not if a mean is bounded only by a vague prior that the user did not choose."""
-        return self.priors.mean is not None or bool(problem.bounded.all())
-
-    def method_for(self, problem: ArmProblem) -> str:
-        """The method that will be used."""
-        network = len(problem.treatments) > 2
-        if network and self.method == "quadrature":
-            raise InputError('method="quadrature" is for two treatments. Use method="nuts".')
-        return "nuts" if network or self.method == "nuts" else "quadrature"
-
-    def model(self, problem: ArmProblem, equal_sds: bool) -> ArmModel:
-        """The model, computed by that method."""
-        if self.method_for(problem) == "quadrature":
-            return QuadratureModel(problem, equal_sds)
-        from ..models.arm.nuts import NutsModel
-
-        return NutsModel(problem, equal_sds)
-
-
 @one_blas_thread()
-def analyse_arms(arms: Arms, settings: ArmSettings) -> TippingResult:
+def analyse_arms(arms: Arms, options: Options) -> TippingResult:
     """Choose the SD structure, sweep rho, and say what tips."""
-    problem = settings.problem(arms)
-    recorded = {
+    problem, criteria = arm_problem(arms, options), options.criteria(arms)
+    family, is_network = problem.family, len(problem.treatments) > 2
+    settings = {
         "model": "arm",
-        **{name: getattr(settings, name) for name in ("link", "sd", "marginal", "seed")},
+        "family": family.name,
+        "link": family.link,
+        **{name: getattr(options, name) for name in ("sd", "marginal", "method", "seed", "at")},
+        "measure": problem.measure,
         "rho": list(problem.rho.search),
-        "method": settings.method_for(problem),
-        "priors": problem.priors.written(),
-        "priors_chosen": list(settings.priors.written()),
+        "priors": problem.priors.as_chosen().written(),
+        "prior_sources": sources(options.priors, problem.priors, family),
+        "priors_chosen": list(options.priors.written()),
+        "categories": category_orders(arms.covariates),
         "reference": arms.reference,
+        "labels": arms.labels,
+        "small_values": options.small_values,
     }
-    notes = [*arms.notes, *arm_notes.about_data(problem)]
-    if settings.assessable(problem):
-        choice = choose(lambda equal: settings.model(problem, equal), settings.sd)
-        swept = sweep(choice.models[choice.selected])
-        tables = frames.tabulate(swept, settings.criteria.thresholds)
-        tables["models"] = _models(choice, tables)
-        if len(problem.treatments) > 2:
-            tables["ranks"] = _ranks(swept, problem.treatments)
-        notes += arm_notes.about_posterior(problem, swept, tables)
-    else:
-        keys = ["treatment", "comparator"] if len(problem.treatments) > 2 else []
+    cautions = notes.about_data(problem)
+
+    def work(kind: ModelKind) -> tuple[dict[str, pd.DataFrame], Sweep, str]:
+        choice = choose(lambda equal: kind(problem, equal), options.sd)
+        model = choice.models[choice.selected]
+        swept = sweep(model)
+        found = frames.tabulate(swept, criteria.thresholds)
+        return found | {"models": _models(choice, found)}, swept, model.method
+
+    if problem.says_nothing:
+        keys = ["treatment", "comparator"] if is_network else []
         tables = {name: typed_table([], c) for name, c in frames.layouts("rho", keys).items()}
-    tables["data"] = arms.table
-    return make_result(tables, "rho", settings.criteria, recorded, notes, arms.fit)
-
-
-def settings_of(result: TippingResult) -> ArmSettings:
-    """The settings that made an arm-based `result`."""
-    recorded = result.settings
-    return ArmSettings(
-        **{name: recorded[name] for name in ("link", "sd", "rho", "marginal", "method", "seed")},
-        priors=Priors(**{name: recorded["priors"][name] for name in recorded["priors_chosen"]}),
-        criteria=criteria_of(result),
-    )
+    else:
+        tables, swept, settings["method"] = computed(problem, options, work)
+        if is_network:
+            tables["ranks"] = _ranks(swept, problem.treatments)
+        cautions += notes.about_posterior(problem, swept, tables["original"])
+    tables["data"] = with_covariates(arms.table, arms.covariates)
+    return make_result(tables, "rho", criteria, settings, list(arms.notes), arms.fit, cautions)
 
 
 def _models(choice: Choice, selected: dict[str, pd.DataFrame]) -> pd.DataFrame:
@@ -144,17 +83,17 @@ def _models(choice: Choice, selected: dict[str, pd.DataFrame]) -> pd.DataFrame:
 
 
 def _findings(tables: dict[str, pd.DataFrame]) -> dict[str, Any]:
-    """The verdict, and for two treatments the first estimate that it is about."""
+    """The verdict, and its estimate if it is about just one."""
     original, conclusions = tables["original"], tables["conclusions"]
-    if "comparator" in original:
-        return frames.overall(conclusions)
     measure = records(conclusions, decides=True)[0]["measure"]
-    return records(original, measure=measure)[0] | frames.overall(conclusions)
+    first, *others = records(original, measure=measure)
+    return ({} if others else first) | frames.overall(conclusions)
 
 
 def _ranks(swept: Sweep, treatments: list[str]) -> pd.DataFrame:
     grid = swept.model.parameter.grid()
-    shares = np.concatenate([[swept.original.posterior.extras], swept.extras_at(grid)]).clip(0)
+    shares = np.concatenate([[swept.original.posterior.extras], swept.extras_at(grid)])
+    shares = shares[..., : len(treatments)].clip(0)
     shares /= shares.sum(axis=-1, keepdims=True)
     value, treatment, rank = np.indices(shares.shape).reshape(3, -1)
     return pd.DataFrame(

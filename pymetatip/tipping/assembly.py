@@ -32,11 +32,6 @@ MODELS = {
 }
 
 
-def criteria_of(result: TippingResult) -> Criteria:
-    """The criteria that made `result`."""
-    return Criteria(**{f.name: result.settings[f.name] for f in dataclasses.fields(Criteria)})
-
-
 def make_result(
     tables: dict[str, pd.DataFrame],
     parameter: str,

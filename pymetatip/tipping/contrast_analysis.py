@@ -1,45 +1,49 @@
 """The contrast-based analysis, from checked effects to a result."""
 
-from typing import Any
-
-import numpy as np
-
 from ..data.tables import Effects
-from ..errors import InputError
-from ..models.contrast import ContrastModel
-from ..models.priors import Priors
-from ..results.text import figure
+from ..models.cautions import about_prior
+from ..models.contrast import SUPPORT, ContrastModel, default_prior
+from ..models.priors import PaperPriors
+from ..models.regression import Regression, design_of
+from ..models.terms import DESIGN, category_orders, with_columns, with_covariates
 from ..sweep import frames
 from ..sweep.anchors import sweep
-from ..sweep.criteria import Criteria
 from .assembly import make_result
+from .options import Options
 from .result import TippingResult
 
+_NO_PAPER = (
+    'priors="paper" names the priors of the arm-based model. The paper has no contrast-based one, '
+    "so this analysis keeps its own defaults."
+)
 
-def analyse_effects(
-    effects: Effects, tau: Any, priors: Priors, criteria: Criteria, seed: int
-) -> TippingResult:
+
+def analyse_effects(effects: Effects, options: Options) -> TippingResult:
     """Sweep tau, and say what tips."""
-    if priors.rho is not None:
-        raise InputError(
-            "The contrast-based model has no rho. Give tau's prior as the prior for sd."
-        )
-    model = ContrastModel(effects, tau, priors, criteria)
-    tables = frames.tabulate(sweep(model), criteria.thresholds) | {"data": effects.table}
+    priors, criteria, covariates = options.priors, options.criteria(effects), effects.covariates
+    design = None if covariates is None else design_of(covariates)
+    if effects.moderators and options.covariates is None:
+        design = effects.moderators.design
+    regression = Regression.of(len(effects.table), design, covariates, options.at)
+    model = ContrastModel(effects, regression, options.tau, priors, criteria)
+    tables = frames.tabulate(sweep(model), criteria.thresholds)
+    tables["data"] = with_columns(with_covariates(effects.table, covariates), design, DESIGN)
     settings = {
         "model": "contrast",
         "measure": effects.measure,
         "tau": list(model.parameter.search),
         "priors": {"mean": str(priors.mean or "flat"), "sd": str(model.prior)},
+        "prior_sources": {
+            "mean": "chosen" if priors.mean else "weak",
+            "sd": "chosen" if priors.sd else default_prior(effects)[1],
+        },
         "priors_chosen": list(priors.written()),
-        "seed": seed,
+        "categories": category_orders(covariates),
+        "at": options.at,
+        "labels": effects.labels,
+        "seed": options.seed,
     }
-    notes = list(effects.notes)
-    largest = tables["original"]["upper"].iloc[-1]
-    if np.diff(model.prior.cdf(np.array([model.prior.lower, largest])))[0] > 0.9:
-        notes.append(
-            f"The prior rather than the data sets the width of the interval: {len(effects.table)} "
-            f"studies leave tau open up to {figure(largest, 2)}, and its prior holds it in. "
-            "Compare other priors with sensitivity()."
-        )
-    return make_result(tables, "tau", criteria, settings, notes, effects.fit)
+    notes = [*effects.notes, *([_NO_PAPER] if isinstance(priors, PaperPriors) else [])]
+    limits = tables["original"][frames.LIMITS].to_numpy()[-1]
+    cautions = about_prior("the between-study SD (tau)", model.prior, SUPPORT, limits, model.level)
+    return make_result(tables, "tau", criteria, settings, notes, effects.fit, cautions)

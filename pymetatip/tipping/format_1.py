@@ -26,7 +26,7 @@ def _columns(fields: dict[str, Any]) -> None:
         mass = cumulative_trapezoid(density["density"], density[fields["parameter"]], initial=0)
     fields["density"] = density.assign(cumulative=mass / mass[-1:])
     doubt = np.where(conclusions["verdict"] == "borderline", "interval", "")
-    fields["conclusions"] = conclusions.assign(doubt=doubt)
+    fields["conclusions"] = conclusions.assign(doubt=doubt, probability_uniform=np.nan)
     fields["ranks"] = ranked(fields["ranks"], None)
 
 
@@ -55,5 +55,15 @@ def _unasked_null(fields: dict[str, Any]) -> None:
         )
 
 
-TIPPING = (_family, _columns, _cautions, _unasked_null)
-SENSITIVITY = (_family,)
+def _prior_sources(fields: dict[str, Any]) -> None:
+    """The defaults then were the paper's priors, and for tau a half-normal."""
+    settings = fields["settings"]
+    usual = {"mean": "weak", "sd": "scaled_to_data"} if settings["model"] == "contrast" else {}
+    settings["prior_sources"] = {
+        name: "chosen" if name in settings["priors_chosen"] else usual.get(name, "paper")
+        for name in settings.get("priors", {})
+    }
+
+
+TIPPING = (_family, _columns, _cautions, _unasked_null, _prior_sources)
+SENSITIVITY = (_family, _prior_sources)

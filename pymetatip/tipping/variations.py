@@ -1,72 +1,186 @@
 """The other assumptions under which a sensitivity analysis repeats a result."""
 
 import dataclasses
-from collections.abc import Iterator
+import functools
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ..models.arm.model import LINKS
-from ..models.priors import Beta, HalfNormal, Priors, Uniform
-from .result import TippingResult
-from .text.wording import rounded
+import numpy as np
+
+from ..data.arm_checks import check_study_count
+from ..data.tables import Arms, Effects
+from ..models.arm.problem import ArmProblem
+from ..models.arm.quadrature.model import QuadratureModel
+from ..models.arm.quadrature.reweighting import Basis, ReweightedModel
+from ..models.contrast import SUPPORT, ContrastModel, default_prior, typical_tau
+from ..models.distributions import Beta, HalfNormal, Uniform, log_shape, stretched
+from ..models.priors import PaperPriors, Priors
+from ..models.regression import Regression
+from ..models.terms import DESIGN, saved_columns, saved_covariates
+from ..sweep.anchors import Sweep, sweep
+from ..sweep.words import rounded
+from .arm_setup import ModelKind, arm_problem, computed
+from .options import Options
+
+if TYPE_CHECKING:
+    from .result import TippingResult
 
 CHECKS = ("priors", "sd", "link", "single_arm", "double_zero", "leave_one_out")
+MOST_STUDIES = 300
+"""Every study's likelihood at every point is kept, which for more would take gigabytes."""
+
 _SD_PRIORS = (HalfNormal(1), HalfNormal(2.5), Uniform(0, 5), Uniform(0, 10))
 _RHO_PRIORS = (Beta(2, 2), Beta(4, 1.5), Uniform(0, 1), Beta(1, 1))
 
 
 @dataclass(frozen=True)
 class Variation:
-    """One change to an analysis."""
+    """One change to an analysis: of its options, or by dropping the studies at some positions."""
 
     check: str
     label: str
     changes: dict[str, Any] = field(default_factory=dict)
-    dropped: tuple[str, ...] = ()
+    dropped: Sequence[int] = ()
 
 
-def variations(result: TippingResult, priors: Priors) -> Iterator[Variation]:
-    """Every variation that applies to `result`, which was made with `priors`."""
-    by_model = _of_arms if result.settings["model"] == "arm" else _of_effects
-    yield from by_model(result, priors)
-    for study in result.data["study"].unique():
-        yield Variation("leave_one_out", f"Without {study}", dropped=(study,))
+class Variations(ABC):
+    """The variations of one result, and the way to compute them."""
+
+    def __init__(self, result: "TippingResult") -> None:
+        self._options = Options.saved(result.settings)
+        self._studies = list(result.data["study"].unique())
+        self._covariates = saved_covariates(result.data, result.settings.get("categories", {}))
+        self.notes: list[str] = []
+
+    def __iter__(self) -> Iterator[Variation]:
+        yield from self._of_model()
+        for place, study in enumerate(self._studies):
+            yield Variation("leave_one_out", f"Without {study}", dropped=[place])
+
+    def swept(self, variation: Variation) -> tuple[Sweep, str] | None:
+        """Its sweep, and how that was computed; None if its data say nothing."""
+        check_study_count(len(self._studies) - len(variation.dropped))
+        return self._swept(dataclasses.replace(self._options, **variation.changes), variation)
+
+    @abstractmethod
+    def _of_model(self) -> Iterator[Variation]: ...
+
+    @abstractmethod
+    def _swept(self, options: Options, variation: Variation) -> tuple[Sweep, str] | None: ...
+
+    def _prior(self, name: str, words: str, prior: Any) -> Variation:
+        changed = dataclasses.replace(self._options.priors, **{name: prior})
+        return Variation("priors", f"{words} {rounded(str(prior))}", {"priors": changed})
 
 
-def _prior(priors: Priors, name: str, words: str, prior: Any) -> Variation:
-    changed = dataclasses.replace(priors, **{name: prior})
-    return Variation("priors", f"{words} {rounded(str(prior))}", {"priors": changed})
+class ArmVariations(Variations):
+    """They keep the SD structure that was chosen."""
+
+    def __init__(self, result: "TippingResult") -> None:
+        super().__init__(result)
+        sd = result.models.loc[result.models["selected"], "sd"].item()
+        method = "nuts" if self._options.method == "nuts" else Options.method
+        self._options = dataclasses.replace(self._options, sd=sd, method=method)
+        self._arms = Arms(
+            result.data,
+            result.settings["reference"],
+            measure=result.settings["measure"] or "",
+            covariates=self._covariates,
+        )
+        self._problem = arm_problem(self._arms, self._options)
+        self._sources = result.settings["prior_sources"]
+        self.notes.append(f"Each variation keeps {sd} SDs unless it says otherwise.")
+
+    def _of_model(self) -> Iterator[Variation]:
+        problem, options = self._problem, self._options
+        family, priors = problem.family, problem.priors
+        # A search that was not narrowed follows the priors, as it would in a call with them.
+        search = None if problem.rho.search == problem.rho.default_range else options.rho
+        for label, whole in (
+            ("The paper's priors", PaperPriors()),
+            ("The default priors", Priors()),
+        ):
+            changes: dict[str, Any] = {"priors": whole, "rho": search}
+            same = arm_problem(self._arms, dataclasses.replace(options, **changes)).priors == priors
+            if isinstance(whole, PaperPriors) or not same:
+                yield Variation("priors", label, changes)
+        uniform = priors.rho == Uniform(*problem.rho.support)
+        for rho in _RHO_PRIORS:
+            if rho != (Beta(1, 1) if uniform else priors.rho):
+                yield self._prior("rho", "rho", rho)
+        for sd in (stretched(prior, family.unit) for prior in _SD_PRIORS):
+            if sd != priors.sd:
+                yield self._prior("sd", "SDs", sd)
+        other = "unequal" if options.sd == "equal" else "equal"
+        yield Variation("sd", f"{other.capitalize()} SDs", {"sd": other})
+        # Priors that were ours for one link give way to ours for the other.
+        ours = [k for k, source in self._sources.items() if source not in ("chosen", "paper")]
+        kept = dataclasses.replace(options.priors, **dict.fromkeys(ours))
+        for link in (link for link in family.links if link != family.link):
+            yield Variation("link", f"{link.capitalize()} link", {"link": link, "priors": kept})
+        single = problem.present.sum(axis=1) == 1
+        no_events = ~family.room(problem.y, problem.n)[0].any(axis=1)
+        for check, found in (("single_arm", single), ("double_zero", no_events & ~single)):
+            if found.any():
+                label = f"Without {check.replace('_', '-')} studies ({found.sum()})"
+                yield Variation(check, label, dropped=np.flatnonzero(found).tolist())
+
+    def _swept(self, options: Options, variation: Variation) -> tuple[Sweep, str] | None:
+        problem = arm_problem(self._arms, options).without(variation.dropped)
+        if problem.says_nothing:
+            return None
+
+        def work(kind: ModelKind) -> tuple[Sweep, str]:
+            if kind is QuadratureModel and self._can_reweight(problem, options):
+                model = ReweightedModel(self._basis, problem, variation.dropped)
+                return sweep(model), model.how_computed()
+            return sweep(kind(problem, options.sd == "equal").only_deciding()), "refitted"
+
+        return computed(problem, options, work)
+
+    def _can_reweight(self, problem: ArmProblem, options: Options) -> bool:
+        same_model = options.sd == self._options.sd and len(self._studies) <= MOST_STUDIES
+        return same_model and Basis.covers(self._problem, problem)
+
+    @functools.cached_property
+    def _basis(self) -> Basis:
+        return Basis(self._problem, self._options.sd == "equal")
 
 
-def _of_arms(result: TippingResult, priors: Priors) -> Iterator[Variation]:
-    settings = result.settings
-    yield from (
-        _prior(priors, "rho", "rho", p)
-        for p in _RHO_PRIORS
-        if str(p) != str(priors.rho or Beta(1, 1))
-    )
-    yield from (
-        _prior(priors, "sd", "SDs", p) for p in _SD_PRIORS if str(p) != settings["priors"]["sd"]
-    )
-    other = "unequal" if selected_sd(result) == "equal" else "equal"
-    yield Variation("sd", f"{other.capitalize()} SDs", {"sd": other})
-    for link in (link for link in LINKS if link != settings["link"]):
-        yield Variation("link", f"{link.capitalize()} link", {"link": link})
-    events = result.data.groupby("study", sort=False)["events"]
-    single = events.size() == 1
-    for check, found in (("single_arm", single), ("double_zero", (events.sum() == 0) & ~single)):
-        if found.any():
-            label = f"Without {check.replace('_', '-')} studies ({found.sum()})"
-            yield Variation(check, label, dropped=tuple(found.index[found]))
+class ContrastVariations(Variations):
+    """A default prior that came from all the studies stays as it was when one is left out."""
+
+    def __init__(self, result: "TippingResult") -> None:
+        super().__init__(result)
+        self._effects = Effects(result.data, measure=result.settings["measure"])
+        design = saved_columns(result.data, DESIGN)
+        count = len(self._studies)
+        self._regression = Regression.of(count, design, self._covariates, self._options.at)
+
+    def _of_model(self) -> Iterator[Variation]:
+        own = self._options.priors.sd
+        if isinstance(own, HalfNormal):
+            scale = own.scale
+        else:
+            scale = typical_tau(self._effects) if log_shape(own) else own.limits(SUPPORT)[1] / 3
+        others = [HalfNormal(scale * factor) for factor in (0.5, 1, 2)]
+        for prior in dict.fromkeys(
+            [default_prior(self._effects)[0], *others, Uniform(0, 5 * scale)]
+        ):
+            if prior != own:
+                yield self._prior("sd", "tau", prior)
+
+    def _swept(self, options: Options, variation: Variation) -> tuple[Sweep, str]:
+        table = self._effects.table
+        effects = dataclasses.replace(
+            self._effects, table=table.drop(table.index[list(variation.dropped)])
+        )
+        regression = self._regression.without(variation.dropped)
+        model = ContrastModel(effects, regression, options.tau, options.priors, options.criteria())
+        return sweep(model), "refitted"
 
 
-def _of_effects(result: TippingResult, priors: Priors) -> Iterator[Variation]:
-    assert priors.sd is not None
-    scale = priors.sd.scale if isinstance(priors.sd, HalfNormal) else priors.sd.upper / 3
-    for prior in (HalfNormal(scale / 2), HalfNormal(2 * scale), Uniform(0, 5 * scale)):
-        yield _prior(priors, "sd", "tau", prior)
-
-
-def selected_sd(result: TippingResult) -> str:
-    """The SD structure that `result` reports."""
-    return result.models.loc[result.models["selected"], "sd"].item()
+VARIATIONS: dict[str, type[Variations]] = {"arm": ArmVariations, "contrast": ContrastVariations}
+"""By the name of the model."""

@@ -14,6 +14,11 @@ load_result <- function(path) call_python("load", list(source = not_rds(path)))
 prior_normal <- function(mean, sd) call_python("Normal", list(mean = mean, sd = sd))
 prior_half_normal <- function(scale) call_python("HalfNormal", list(scale = scale))
 prior_uniform <- function(lower, upper) call_python("Uniform", list(lower = lower, upper = upper))
+prior_log_normal <- function(mean, sd) call_python("LogNormal", list(mean = mean, sd = sd))
+prior_log_t <- function(df, location, scale) {
+  call_python("LogT", list(df = df, location = location, scale = scale))
+}
+prior_fisher_normal <- function(mean, sd) call_python("FisherNormal", list(mean = mean, sd = sd))
 prior_beta <- function(a, b) call_python("Beta", list(a = a, b = b))
 
 sensitivity <- function(x, ...) call_python("sensitivity", list(...), x)

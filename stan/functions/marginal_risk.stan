@@ -1,5 +1,5 @@
 // An arm's marginal risk: the mean of its risk over studies with x ~ normal(mu, sd).
-// Needs links.stan. The trapezoid rule converges geometrically on these integrands; the steps
+// Needs binomial.stan. The trapezoid rule converges geometrically on these integrands; the steps
 // below keep the relative error under 1e-4.
 
 /** log of the logit link's marginal risk, for mu <= 0. */

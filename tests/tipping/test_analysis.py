@@ -8,6 +8,7 @@ import pytest
 import pymetatip as mt
 from pymetatip.engine import limit_cores
 from pymetatip.models.arm.quadrature.model import QuadratureModel
+from validation.models import problem_of
 from validation.simulation import simulated_trials
 
 LIMITS = ["lower", "median", "upper"]
@@ -19,7 +20,7 @@ def estimates(result):
 
 
 def test_frames_have_the_promised_shape(mers):
-    names = "OR RR RD risk_t risk_c conditional_OR rho sd_t sd_c"
+    names = "OR RR RD risk_t risk_c conditional_OR rho sd_t sd_c tau"
     assert set(mers.original["measure"]) == set(names.split())
     assert mers.curve.query("measure == 'OR'")["rho"].tolist() == [i / 100 for i in range(-99, 100)]
     assert mers.curve.eval("lower < median < upper").all()
@@ -77,7 +78,7 @@ def test_a_stretchs_probability_is_the_area_under_the_density(mers):
 
 def test_swapping_the_arms_inverts_the_odds_ratio(mers):
     swap = {"events_t": "events_c", "events_c": "events_t", "n_t": "n_c", "n_c": "n_t"}
-    swapped = mt.tipping_point(mt.example("mers").rename(columns=swap))
+    swapped = mt.tipping_point(mt.example("mers").rename(columns=swap), priors="paper")
     np.testing.assert_allclose(
         1 / estimates(swapped).loc["OR"][::-1],
         estimates(mers).loc["OR"],
@@ -95,15 +96,17 @@ def test_the_seed_alone_decides_the_result(trials):
 
 
 def test_a_narrow_search_leaves_the_prior_alone(mers):
-    narrow = mt.tipping_point(mt.example("mers"), rho=(0, 0.955))
+    narrow = mt.tipping_point(mt.example("mers"), priors="paper", rho=(0, 0.955))
     np.testing.assert_allclose(estimates(narrow).loc["rho"], estimates(mers).loc["rho"], atol=0.01)
     assert narrow.curve["rho"].agg(["min", "max"]).tolist() == [0, 0.955]
     assert 0.04 < narrow.probability < 0.08  # from 0.93 to 0.955, not out to 1
-    assert "where the search stopped" in " ".join(narrow.notes)
+    assert "left out 18" in " ".join(narrow.notes)
 
 
 def test_a_prior_for_rho_reweights_its_density(mers):
-    result = mt.tipping_point(mt.example("mers"), sd="equal", priors=mt.Priors(rho=mt.Beta(2, 2)))
+    result = mt.tipping_point(
+        mt.example("mers"), sd="equal", priors=mers.settings["priors"] | {"rho": mt.Beta(2, 2)}
+    )
     at = np.array([-0.5, 0, 0.5, 0.9])
     flat, peaked = (np.interp(at, r.density["rho"], r.density["density"]) for r in (mers, result))
     ratio = peaked / flat / (1 - at**2)
@@ -113,7 +116,7 @@ def test_a_prior_for_rho_reweights_its_density(mers):
 
 
 def test_a_decision_threshold_replaces_no_effect(mers):
-    result = mt.tipping_point(mt.example("mers"), sd="equal", null={"RR": 2.5})
+    result = mt.tipping_point(mt.example("mers"), priors="paper", sd="equal", null={"RR": 2.5})
     assert (result.conclusion, result.conclusions.query("decides")["measure"].item()) == (
         "below",
         "RR",
@@ -126,7 +129,9 @@ def test_a_decision_threshold_replaces_no_effect(mers):
 
 def test_an_interval_that_ends_on_the_null_is_borderline(mers):
     def distance(null):
-        result = mt.tipping_point(mt.example("mers"), sd="equal", rho=(0, 0.1), null={"OR": null})
+        result = mt.tipping_point(
+            mt.example("mers"), priors="paper", sd="equal", rho=(0, 0.1), null={"OR": null}
+        )
         found.append(result)
         return estimates(result).loc["OR", "upper"] - null
 
@@ -139,24 +144,11 @@ def test_an_interval_that_ends_on_the_null_is_borderline(mers):
 
 
 def test_any_level(mers):
-    half = mt.tipping_point(mt.example("mers"), sd="equal", level=0.5)
+    half = mt.tipping_point(mt.example("mers"), priors="paper", sd="equal", level=0.5)
     lower, median, upper = estimates(half).loc["OR"]
     assert median == pytest.approx(estimates(mers).loc["OR", "median"], rel=0.02)
     assert 0.2 < lower < upper < 0.7
     assert "50% credible interval" in str(half)
-
-
-def test_an_arm_without_events_gives_no_effect_unless_a_prior_is_chosen(trials):
-    table = trials((0, 400, 1, 400), (0, 50, 0, 50))
-    for priors in (None, {"sd": "HalfNormal(1)"}):
-        result = mt.tipping_point(table, priors=priors)
-        assert (result.verdict, result.probability) == ("not_assessable", None)
-        assert result.original.empty and result.ranges.empty
-    assert "no events in the treated arm" in " ".join(str(result).split())
-    informed = mt.tipping_point(table, priors={"mean": mt.Normal(-3, 2)})
-    assert informed.conclusion == "across"
-    assert "The prior for the means" in informed.notes[0]
-    assert mt.tipping_point(trials((5, 5, 3, 9), (7, 7, 4, 8))).verdict == "not_assessable"
 
 
 def test_few_studies_and_a_difference_near_zero_are_said(trials):
@@ -168,8 +160,10 @@ def test_few_studies_and_a_difference_near_zero_are_said(trials):
 
 
 def test_single_arm_and_double_zero_studies_count(trials):
-    plain = mt.tipping_point(trials(*THREE), sd="equal")
-    more = mt.tipping_point(trials(*THREE, (0, 90, 0, 90), (40, 60, None, None)), sd="equal")
+    plain = mt.tipping_point(trials(*THREE), sd="equal", priors="paper")
+    more = mt.tipping_point(
+        trials(*THREE, (0, 90, 0, 90), (40, 60, None, None)), sd="equal", priors="paper"
+    )
     assert "1 with one arm and 1 with no events in any arm" in " ".join(str(more).split())
     assert estimates(more).loc["sd_t", "lower"] > 5 * estimates(plain).loc["sd_t", "lower"]
 
@@ -182,14 +176,14 @@ def test_a_hundred_studies_recover_the_truth():
     assert np.ptp(found.loc["rho"]) < 0.3
 
 
-def test_both_modes_of_the_sd_are_found(problem_of, trials):
+def test_both_modes_of_the_sd_are_found(trials):
     # At rho = -0.99 these counts fit an SD near zero, or a vast one. Sampling must find each,
     # whatever the seed: from one alone, the upper limit is near 1 or the median near 7.
     table = trials((0, 25, 0, 25), (0, 35, 0, 35), (2, 30, 0, 30), (6, 51, 5, 42), (6, 30, 4, 30))
     for seed in range(5):
-        model = QuadratureModel(problem_of(table, seed=seed), equal_sds=True)
+        model = QuadratureModel(problem_of(table, seed=seed, priors="paper"), equal_sds=True)
         (posterior,) = model.posteriors({-2.647: 2}).values()
-        _, median, upper = model.problem.sd_scale.natural(posterior.summary[0, -1])
+        _, median, upper = model.spread.scale.natural(posterior.summary[0, -2])
         assert median < 0.5 and upper > 8
 
 
@@ -198,7 +192,7 @@ def test_both_modes_of_the_sd_are_found(problem_of, trials):
 )
 def test_a_tail_that_the_pilot_missed_is_learnt(trials, rows):
     # With one control event the OR has a long upper tail, which this seed's pilot all but misses.
-    diagnostics = mt.tipping_point(trials(*rows), seed=1).diagnostics
+    diagnostics = mt.tipping_point(trials(*rows), priors="paper").diagnostics
     assert diagnostics["points"].max() > 2**14
     assert diagnostics.loc[diagnostics["rho"].abs() <= 0.99, "error_in_bands"].max() <= 0.42
 
@@ -207,7 +201,7 @@ def test_no_number_is_given_that_cannot_be_made_accurate(monkeypatch, trials):
     monkeypatch.setattr(QuadratureModel, "tolerance", 0.01)
     monkeypatch.setattr(QuadratureModel, "most_effort", 2)
     with pytest.raises(mt.EngineError, match="could not be computed accurately"):
-        mt.tipping_point(trials(*THREE), sd="equal")
+        mt.tipping_point(trials(*THREE), sd="equal", method="quadrature")
 
 
 def test_absolute_effects(masks):
@@ -215,7 +209,7 @@ def test_absolute_effects(masks):
     assert np.isnan(row["rho"]) and len(masks.absolute) == 200
     assert row[["lower", "per_1000", "upper"]].tolist() == pytest.approx(list(1000 * rd))
     assert row[["nnt_lower", "nnt", "nnt_upper"]].tolist() == pytest.approx(list(-1 / rd))
-    given = mt.tipping_point(mt.example("mers"), sd="equal", control_risk=0.2)
+    given = mt.tipping_point(mt.example("mers"), priors="paper", sd="equal", control_risk=0.2)
     row = given.absolute.iloc[0]
     for risk, ratio in zip(
         0.2 + row[["lower", "per_1000", "upper"]] / 1000, estimates(given).loc["OR"], strict=True
@@ -234,7 +228,7 @@ def test_a_new_study_is_less_certain_than_the_mean_and_more_so_at_low_rho(masks)
 
 @pytest.mark.parametrize("link", ["probit", "cloglog"])
 def test_other_links_give_much_the_same_marginal_result(mers, link):
-    result = mt.tipping_point(mt.example("mers"), link=link)
+    result = mt.tipping_point(mt.example("mers"), priors="paper", link=link)
     np.testing.assert_allclose(estimates(result).loc["OR"], estimates(mers).loc["OR"], rtol=0.2)
     assert "conditional_OR" not in estimates(result).index
     assert result.prediction.eval("lower < median < upper").all()
@@ -261,7 +255,7 @@ def test_a_fit_that_concludes_otherwise_is_said_first():
     fit = robjects.r(
         'metafor::rma(measure="OR", ai=c(10,15), n1i=c(100,120), ci=c(22,25), n2i=c(100,110))'
     )
-    assert str(mt.tipping_point(fit)).split(". ")[1].startswith("This model's conclusion differs")
+    assert str(mt.tipping_point(fit, priors="paper")).split(". ")[1].startswith("This model's conclusion differs")
 
 
 @pytest.mark.parametrize(

@@ -25,6 +25,11 @@ def test_reference_posteriors(shared, index, seed):
     assert_accurate(reference.errors_in_bands(reference.cases()[index], seed))
 
 
+@pytest.mark.parametrize("index", range(5))
+def test_reference_posteriors_under_informative_priors(shared, index):
+    assert_accurate(reference.errors_in_bands(reference.cases("informative")[index], seed=1))
+
+
 def test_reference_posterior_with_the_papers_marginal_risks(shared):
     assert_accurate(reference.errors_in_bands(reference.cases()[0], 4, "paper"))
 
@@ -33,7 +38,9 @@ def test_reference_posterior_with_the_papers_marginal_risks(shared):
 def test_reference_dic(shared, name):
     expected = json.loads((shared / "reference" / "dic.json").read_text())
     expected = [row for row in expected if row["file"].endswith(f"/{name}.csv")]
-    models = mt.tipping_point(shared / "data" / f"{name}.csv", rho=(0, 0.1)).models.set_index("sd")
+    models = mt.tipping_point(
+        shared / "data" / f"{name}.csv", rho=(0, 0.1), priors="paper"
+    ).models.set_index("sd")
     assert len(expected) == 2
     for row in expected:
         for term in ("mean_deviance", "p_d", "dic"):
@@ -60,7 +67,8 @@ def test_masks_as_published_and_its_close_choice(masks):
 
 def test_a_tipping_points_spread_over_seeds_is_its_stated_error():
     runs = [
-        mt.tipping_point(mt.example("mers"), sd="equal", rho=(0.5, 0.99), seed=s) for s in range(20)
+        mt.tipping_point(mt.example("mers"), sd="equal", rho=(0.5, 0.99), seed=s, priors="paper")
+        for s in range(20)
     ]
     found = np.array([interval_ranges(run)[["start", "mc_error"]].iloc[0] for run in runs])
     ratio = found[:, 0].std(ddof=1) / np.sqrt(np.mean(found[:, 1] ** 2))

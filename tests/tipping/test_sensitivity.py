@@ -17,7 +17,7 @@ def test_every_check_that_applies_has_rows(varied):
     counts = varied.summary["check"].value_counts(sort=False).to_dict()
     expected = {
         "original": 1,
-        "priors": 6,
+        "priors": 8,
         "sd": 1,
         "link": 2,
         "double_zero": 1,
@@ -41,6 +41,7 @@ def test_every_check_that_applies_has_rows(varied):
     ],
 )
 def test_a_variation_is_what_a_refit_gives(varied, variation, options, rows):
+    options = options | {"priors": varied.settings["priors"] | options.get("priors", {})}
     refit = mt.tipping_point(mt.example("mers")[rows], sd="equal", seed=2, **options)
     row = varied.summary.set_index("variation").loc[variation]
     np.testing.assert_allclose(row[LIMITS].astype(float), refit.original[LIMITS].iloc[0], rtol=0.04)
@@ -54,7 +55,7 @@ def test_leaving_out_a_study_of_masks_is_within_the_bands():
 
 def test_a_variation_that_cannot_be_computed_says_why(trials):
     result = mt.tipping_point(
-        trials((3, 30, 6, 30), (0, 40, 5, 40), (None, None, 7, 50)), sd="equal"
+        trials((3, 30, 6, 30), (0, 40, 0, 40), (None, None, 0, 50)), sd="equal"
     )
     rows = result.sensitivity(["leave_one_out", "single_arm"]).summary.set_index("variation")
     assert rows.loc["Without Trial 1", "verdict"] == "not_assessable"

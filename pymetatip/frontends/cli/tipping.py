@@ -9,7 +9,7 @@ from . import options
 
 _PLAIN = (
     *("model", "link", "sd", "rho", "tau", "level", "marginal", "method", "seed"),
-    *("thresholds", "control_risk", "reference", "measure"),
+    *("thresholds", "control_risk", "reference", "measure", "family", "small_values"),
 )
 
 
@@ -32,23 +32,25 @@ def add_analysis_options(parser: argparse.ArgumentParser) -> None:
     """Add the arguments of `tipping_point`, to be read with `analysis_options`."""
     group = parser.add_argument_group("analysis")
     group.add_argument("--model", help="arm (default; sweeps rho) or contrast (sweeps tau)")
+    group.add_argument("--family", help="binomial, poisson or normal (default: by the data)")
     group.add_argument("--link", help="logit (default), probit or cloglog")
     group.add_argument("--sd", help="auto (default; by DIC), equal or unequal")
-    options.add_range(group, "--rho", "the range of rho to search (default -0.99 0.99)")
+    options.add_range(group, "--rho", "the range of rho to search (default -0.99 0.9999)")
     options.add_range(group, "--tau", "the range of tau to search")
     group.add_argument(
         "--priors",
         nargs="+",
         metavar="NAME=PRIOR",
-        help='paper, or any of "mean=Normal(0,2.5)" "sd=HalfNormal(1)" "rho=Beta(2,2)"',
+        help='paper, or any of "mean=Normal(0,2.5)" "sd=LogNormal(0,0.5)" "rho=FisherNormal(2,1)"',
     )
     group.add_argument("--marginal", help="exact (default) marginal risks, or the paper's")
-    group.add_argument("--method", help="quadrature (default for two treatments) or nuts")
+    group.add_argument("--method", help="quadrature (default) or nuts")
     group.add_argument("--seed", type=int, help="default 1")
     options.add_criteria(group, "RR=0.8")
     group.add_argument("--control-risk", type=float, metavar="RISK", help="for absolute effects")
     group.add_argument("--reference", help="the control treatment of a long table")
-    group.add_argument("--measure", help="for the contrast model: OR, RR, RD, or what yi holds")
+    group.add_argument("--measure", help="that of the verdict, such as RR; or what yi holds")
+    group.add_argument("--small-values", help="for ranks: desirable or undesirable")
     options.add_columns(parser)
 
 

@@ -4,16 +4,20 @@ import numpy as np
 import pandas as pd
 from scipy.sparse.csgraph import connected_components
 
-from ...results.tables import records
-from ...results.text import figure, listing, percent
+from ...results.text import listing
 from ...sweep.anchors import Sweep
 from ...sweep.posterior import probabilities
-from .model import ArmProblem
+from ..cautions import Update, about_prior
+from .priors import SUPPORT
+from .problem import ArmProblem
+
+_FEW_STUDIES = 3
+_MEANS_CONFLICT = 2.58
 
 
 def about_data(problem: ArmProblem) -> list[str]:
     """Whether some treatments are never compared, directly or through others."""
-    present = (problem.n > 0).astype(int)
+    present = problem.present.astype(int)
     count, group = connected_components(present.T @ present)
     if count == 1:
         return []
@@ -25,46 +29,44 @@ def about_data(problem: ArmProblem) -> list[str]:
     ]
 
 
-def about_posterior(
-    problem: ArmProblem, sweep: Sweep, tables: dict[str, pd.DataFrame]
-) -> list[str]:
-    """Where the priors, and not the data, set the answer."""
-    notes = []
-    if not problem.bounded.all():
-        notes.append(
-            "The prior for the means, not the data, sets the size of the effect: "
-            f"{listing(np.array(problem.treatments)[~problem.bounded])} has no events, or only "
-            "events, in every study."
-        )
-    original, prior = tables["original"], problem.priors.sd
-    largest = max(row["upper"] for row in records(original) if row["measure"].startswith("sd"))
-    prior_share = np.diff(prior.cdf(np.array([prior.lower, largest])))[0]
-    if prior_share > 0.6 or len(problem.n) <= 3:
-        notes.append(
-            f"The prior rather than the data sets the width of the intervals: {len(problem.n)} "
-            f"studies leave the between-study SD open up to {figure(largest, 2)}, and the prior "
-            f"{prior} holds it in. Compare other priors with sensitivity()."
-        )
-    return notes + _about_rho(problem, sweep)
+def about_posterior(problem: ArmProblem, sweep: Sweep, original: pd.DataFrame) -> list[str]:
+    """Where the priors, and not the data, set the answer; and where the two conflict."""
+    sds = original.loc[original["measure"].isin(["sd", "sd_t", "sd_c"])]
+    typical = np.exp(np.log(sds[["lower", "median", "upper"]].to_numpy()).mean(axis=0))
+    few = len(problem.n) <= _FEW_STUDIES
+    assert sweep.original.parameter is not None
+    rho = problem.rho.from_line(sweep.original.parameter.quantiles(probabilities(problem.level))[0])
+    priors, level = problem.priors, problem.level
+    return [
+        *_about_means(problem, sweep.original.posterior.extras[:, -2:]),
+        *about_prior("the between-study SD", priors.sd, SUPPORT, typical, level, few),
+        *about_prior("rho", priors.rho, problem.rho.support, rho, level, number=_correlation),
+    ]
 
 
-def _about_rho(problem: ArmProblem, sweep: Sweep) -> list[str]:
-    posterior, rho = sweep.original.parameter, problem.rho
-    assert posterior is not None
-    notes = []
-    lower, _, upper = posterior.quantiles(probabilities(problem.level))[0]
-    if np.diff(rho.prior_cdf(np.array([lower, upper])))[0] > 0.85 * problem.level:
-        notes.append(
-            "The data say little about rho: its interval is nearly as wide as its prior's."
-        )
-    before, through = posterior.below(rho.to_line(np.array(rho.search)))[0]
-    for share, side, end in (
-        (before, "below", rho.search[0]),
-        (1 - through, "above", rho.search[1]),
-    ):
-        if share > 0.1:
-            notes.append(
-                f"Of rho's posterior, {percent(share)} lies {side} {end:g}, where the search "
-                "stopped. Widen rho= to look there."
+def _about_means(problem: ArmProblem, moments: np.ndarray) -> list[str]:
+    names, found = np.array(problem.treatments), []
+    for side, what in ((-1, "no events"), (1, "only events")):
+        if (open_ended := problem.open_side == side).any():
+            found.append(
+                f"The prior for the means, not the data, limits the size of the effect: every "
+                f"study has {what} in the {listing(names[open_ended])} arm."
             )
-    return notes
+    surprises = np.array([Update(mean, square - mean**2).surprise for mean, square in moments])
+    conflicts = abs(surprises) > _MEANS_CONFLICT
+    if problem.priors.effect and conflicts[1:].any():
+        found.append(
+            f"The data conflict with the prior for the effect: {listing(names[1:][conflicts[1:]])} "
+            f"and {names[0]} differ by more than it expects, and it shrinks that difference."
+        )
+    elif conflicts.any():
+        found.append(
+            "The data conflict with the prior for the means: they lie further from its centre "
+            "than it expects, and it pulls them towards that."
+        )
+    return found
+
+
+def _correlation(value: float) -> str:
+    """With the digits that tell it from 1."""
+    return f"{value:.{int(np.clip(np.ceil(-np.log10(1 - abs(value) + 1e-12)), 2, 6))}f}"

@@ -1,22 +1,25 @@
-"""The arm-based model sampled whole by NUTS: the independent check, and the way to networks."""
+"""The arm-based model sampled whole by NUTS: the independent check, and the last resort."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Any
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
-from scipy.special import expit
 
 from ... import engine
 from ...sweep.anchors import FREE, Efforts, Original
 from ...sweep.marginal import ParameterPosterior
 from ...sweep.posterior import Posterior, copies, mc_error, summarise
-from ..priors import Beta
-from .model import ArmModel, ArmProblem, Fit
+from ..distributions import FisherNormal, HalfNormal, LogNormal, LogT, Uniform, log_shape
+from .measures import tallies
+from .model import ArmModel, Deviance, plummer_penalty
+from .priors import SUPPORT
+from .problem import ArmProblem
 
 _BATCHES = 5  # a chain; each batch is one replicate
 _DRAWS = 2000
-_KEPT = ("mu", "sd", "rho", "log_odds", "new_study_log_odds", "arm_log_odds", "deviance")
+_KEPT = ("measures", "sd", "rho", "each_mean", "each_canonical", "deviance")
+_SD_PRIORS = (Uniform, HalfNormal, LogNormal, LogT)  # as the program numbers them
 
 
 @dataclass(frozen=True)
@@ -31,13 +34,13 @@ class _Run:
 class NutsModel(ArmModel):
     """The arm-based model for any number of treatments."""
 
+    method = "nuts"
     most_effort = 4
 
     def __init__(self, problem: ArmProblem, equal_sds: bool) -> None:
         super().__init__(problem, equal_sds)
-        # A network has no faster method, so here NUTS is the answer and not only a check on it.
+        # For a network NUTS may be the answer, and not only a check on it.
         self.usual_effort, self.tolerance = (1, 1.0) if len(problem.treatments) > 2 else (0, 1.4)
-        self._present = problem.n > 0
         self._runs: dict[float, _Run] = {}
 
     def first_efforts(self) -> Efforts:
@@ -64,15 +67,19 @@ class NutsModel(ArmModel):
         cdf = np.maximum.accumulate(copies(each.mean(axis=0), each), axis=1)
         return Original(posteriors[FREE], ParameterPosterior(edges, cdf), {FREE: 1})
 
-    def fit(self, error: float) -> Fit:
+    def deviance(self, error: float) -> Deviance:
         # The deviance is noisy, so the DIC is only as precise as the choice of model needs.
         for effort in range(self._free_effort(), 4):
             self._sample({FREE: effort})
             draws = self._runs[FREE].draws
-            logit, risk = draws["arm_log_odds"], expit(draws["arm_log_odds"])
-            products = (risk - risk.mean(axis=(0, 1))) * (logit - logit.mean(axis=(0, 1)))
-            terms = draws["deviance"].mean(1), products.mean(1) @ self.problem.n[self._present]
-            fit = Fit(*(copies(each.mean(), each) for each in terms))
+            mean, canonical = (
+                draws[name] - draws[name].mean(axis=(0, 1))
+                for name in ("each_mean", "each_canonical")
+            )
+            moments = (each.mean(axis=1) for each in (mean, canonical, mean * canonical))
+            penalty = plummer_penalty(self.problem.n[self.problem.present], *moments)
+            terms = draws["deviance"].mean(axis=1), penalty
+            fit = Deviance(*(copies(each.mean(), each) for each in terms))
             if mc_error(fit.dic) <= 12 * error:
                 break
         return fit
@@ -82,17 +89,12 @@ class NutsModel(ArmModel):
         return {name: [row[name] for row in rows] for name in rows[0]}
 
     def _summary(self, draws: dict[str, np.ndarray]) -> Posterior:
-        mu, sd, log_odds, new = (
-            np.moveaxis(draws[name], -1, 0)
-            for name in ("mu", "sd", "log_odds", "new_study_log_odds")
-        )
-        c, t = np.transpose(self.problem.pairs)
-        sd = self.problem.sd_scale.working(sd)
-        values = self.measure_values(log_odds, sd, mu[t] - mu[c], new[t] - new[c])
-        posterior = summarise(values, np.ones(values.shape[1:]), self.level)
-        rank = log_odds.reshape(len(log_odds), -1).argsort(axis=0).argsort(axis=0)
-        shares = np.array([np.bincount(row, minlength=len(rank)) / len(row) for row in rank])
-        return Posterior(posterior.summary, posterior.table, extras=shares)
+        printed = np.moveaxis(draws["measures"], (0, 1), (2, 3))
+        values = self.measure_values(printed, np.moveaxis(draws["sd"], -1, 0), draws["rho"])
+        weights = np.ones(values.shape[1:])
+        posterior = summarise(values, weights, self.level)
+        extras = tallies(self.problem, printed, weights)
+        return Posterior(posterior.summary, posterior.table, extras=extras)
 
     def _sample(self, efforts: Efforts) -> None:
         jobs = [
@@ -116,8 +118,7 @@ class NutsModel(ArmModel):
             draws=_DRAWS << effort,
             watch=lambda draws: _watched(draws, position == FREE),
             subject=f"with rho {rho}",
-            cure='Try more informative priors, sd="equal", or for two treatments '
-            'method="quadrature".',
+            cure='Try more informative priors, or sd="equal".',
             least_adapt_delta=max(earlier, default=0),
         )
         batch = (_DRAWS << effort) // _BATCHES
@@ -127,25 +128,24 @@ class NutsModel(ArmModel):
         return _Run(effort, kept, chains.health)
 
     def _stan_data(self, position: float) -> dict[str, Any]:
-        problem, prior = self.problem, self.problem.priors.rho
-        study, treatment = np.nonzero(self._present)
-        limits = problem.rho.support if isinstance(prior, Beta) else (prior.lower, prior.upper)
-        return problem.stan_data() | {
-            "treatments": len(problem.treatments),
-            "arms": len(study),
-            "study": study + 1,
-            "treatment": treatment + 1,
-            "events": problem.events[self._present],
-            "n": problem.n[self._present],
-            "sds": self.sds,
-            "sd_limits": problem.sd_scale.limits,
+        problem, sd, rho = self.problem, self.spread.prior, self.problem.priors.rho
+        limits = rho.limits(problem.rho.support)
+        shape = log_shape(sd) or (0, sd.scale if isinstance(sd, HalfNormal) else 1)
+        return problem.stan_data(self.sds) | {
+            "sd_prior": _SD_PRIORS.index(type(sd)) + 1,
+            "sd_limits": sd.limits(SUPPORT),
+            "sd_shape": [*shape, sd.df if isinstance(sd, LogT) else 1],
+            "sd_ratio": self.spread.tie,
             "rho_is_free": position == FREE,
             "rho_limits": limits if position == FREE else [problem.rho.from_line(position)] * 2,
-            "rho_shapes": [prior.a, prior.b] if isinstance(prior, Beta) else [1, 1],
+            "rho_is_fisher": isinstance(rho, FisherNormal),
+            "rho_shape": [1, 1] if isinstance(rho, Uniform) else astuple(rho),
         }
 
 
 def _watched(draws: dict[str, np.ndarray], rho_is_free: bool) -> list[np.ndarray]:
     """What must converge: the means, their contrasts, the SDs and a free rho."""
-    always = [draws["mu"], np.diff(draws["mu"]), draws["sd"]]
+    count = draws["sd"].shape[-1]
+    mu = draws["measures"][..., count : 2 * count]
+    always = [mu, np.diff(mu), draws["sd"]]
     return [*always, draws["rho"]] if rho_is_free else always

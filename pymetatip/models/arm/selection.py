@@ -9,7 +9,7 @@ import numpy as np
 from ... import engine
 from ...sweep.posterior import mc_error
 from ...sweep.rules import DIC_THRESHOLD
-from .model import ArmModel, Fit
+from .model import ArmModel, Deviance
 
 _CLOSE = 0.5
 _DIC_ERROR = 0.03
@@ -20,7 +20,7 @@ class Choice:
     """The models that were fitted, by the name of their SD structure, and the one to report."""
 
     models: dict[str, ArmModel]
-    fits: dict[str, Fit]
+    fits: dict[str, Deviance]
     selected: str
     close: bool = False
 
@@ -30,7 +30,7 @@ def choose(build: Callable[[bool], ArmModel], sd: str) -> Choice:
     names = ["equal", "unequal"] if sd == "auto" else [sd]
     models = {name: build(name == "equal") for name in names}
     for target in (_DIC_ERROR, _DIC_ERROR / 3, _DIC_ERROR / 6):
-        found = engine.in_parallel(methodcaller("fit", target), list(models.values()))
+        found = engine.in_parallel(methodcaller("deviance", target), list(models.values()))
         fits = dict(zip(names, found, strict=True))
         if sd != "auto":
             return Choice(models, fits, sd)

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..model import ArmProblem
+from ..problem import ArmProblem
 from .lattice import Lattices
 from .likelihood import BLOCK, Evaluation, Points, random_offsets
 from .proposal import Mixture, efficiency
-from .survey import Patch, Survey, survey_grid
+from .survey import Patch, Survey, survey_grid, surveyed
 
 REPLICATES = 8
 _EFFICIENCY, _LEAST_EFFICIENCY = 0.45, 0.3  # a perfect proposal has 0.7, as it oversamples tails
@@ -26,18 +26,18 @@ class Draws:
 
     log_weight: np.ndarray
     x: np.ndarray
-    """The SDs, on the problem's `sd_scale`, then the two standardised means."""
+    """The coordinates of the SDs' `Spread`, then the standardised coefficients."""
     measures: np.ndarray
     by_study: np.ndarray
     moments: np.ndarray
-    """(study, 7, replicate, block)."""
+    """(moment, replicate, block)."""
 
 
 class AnchorSampler:
     """The growing sample at one value of rho."""
 
     def __init__(self, problem: ArmProblem, sds: int, position: float) -> None:
-        self._problem, self._sds = problem, sds
+        self._problem, self._sds, self._spread = problem, sds, problem.spread(sds)
         self._rho = float(problem.rho.from_line(position))
         self._rng = problem.random_stream(sds, position)
         self._survey: Survey
@@ -68,9 +68,10 @@ class AnchorSampler:
 
     def _make_survey(self) -> Steps:
         def request(grid: np.ndarray) -> tuple[Points, frozenset[str]]:
-            return self._points(grid, np.zeros(grid.shape[1])), frozenset({"survey"})
+            x = np.pad(grid, [(0, self._sds - len(grid)), (0, 0)])
+            return self._points(x, np.zeros(grid.shape[1])), frozenset({"survey"})
 
-        found = yield request(survey_grid(self._sds))
+        found = yield request(survey_grid(surveyed(self._sds)))
         self._survey = Survey.of(found, self._sds, self._problem)
         patches = self._survey.patches()
         # Many studies make the posterior narrow, and a second survey is cheaper than more pilots.
@@ -91,7 +92,8 @@ class AnchorSampler:
 
     def _draw(self, effort: int, wants: frozenset[str], afresh: bool) -> Steps:
         if afresh:
-            self._lattices = Lattices.random(self._sds + 2, REPLICATES, self._rng)
+            dimensions = self._sds + self._problem.coefficients
+            self._lattices = Lattices.random(dimensions, REPLICATES, self._rng)
         done = 0 if afresh else BLOCK << self._effort
         uniform = self._lattices.points(done, BLOCK << effort)
         x, log_density = self._proposal.draw(uniform.reshape(len(uniform), -1))
@@ -111,12 +113,10 @@ class AnchorSampler:
 
     def _points(self, x: np.ndarray, log_density: np.ndarray) -> Points:
         sd, means = x[: self._sds], x[self._sds :]
-        scale = self._problem.sd_scale
         return Points(
             self._rho,
-            scale.natural(sd),
+            self._spread.sds(sd),
             means,
-            # The proposal is on the SDs' probit scale, and the prior is on their own.
-            log_density + (0.5 * sd**2 - np.log(np.ptp(scale.limits))).sum(axis=0),
+            log_density - self._spread.log_prior(sd),
             random_offsets(x.shape[1], self._rng),
         )

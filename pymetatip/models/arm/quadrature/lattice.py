@@ -20,7 +20,11 @@ class Lattices:
     def random(cls, dimensions: int, replicates: int, rng: np.random.Generator) -> "Lattices":
         """Each is also turned and mirrored at random, so that no direction resonates in all."""
         shape = (dimensions, replicates)
-        turned = rng.permuted(np.broadcast_to(np.c_[_GENERATORS[dimensions]], shape), axis=0)
+        searched = _GENERATORS[min(dimensions, max(_GENERATORS))]
+        turned = rng.permuted(np.tile(np.c_[searched], replicates), axis=0)
+        # Beyond those, a random odd generator keeps each coordinate even, and most pairs.
+        others = 2 * rng.integers(2**13, size=(dimensions - len(searched), replicates)) + 1
+        turned = np.vstack([turned, others])
         return cls(turned * rng.choice([-1, 1], shape), rng.random(shape))
 
     def points(self, done: int, total: int) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Sends points to the two-arm Stan program, and reads back their weights and measures."""
+"""Sends points to the Stan program, and reads back their weights and measures."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from .... import engine
-from ..model import ArmProblem
+from ..problem import ArmProblem
+from .rules import study_rules
 
 BLOCK = 128
 """Points that Stan takes together: enough to vectorise, few enough to stay in cache."""
 _SHIFTS = 1024
 _OUTPUTS = ("studies", "weights", "survey", "measures", "moments")  # as the program prints them
 _UNIT = 1e-5  # of the program's fixed-point output
-_FIBONACCI = np.array([8, 13, 21, 34, 55, 89])
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class Points:
     sd: np.ndarray
     standard_mean: np.ndarray
     log_proposal: np.ndarray
+    """The proposal's log density, less that of the SDs' prior, which Stan leaves out."""
     offsets: np.ndarray
     """(2, block): random numbers that choose each study's quadrature nodes."""
 
@@ -34,13 +35,13 @@ class Evaluation:
 
     log_weight: np.ndarray
     measures: np.ndarray
-    """(4, point): the control's and treated log odds, the contrast, and a new study's log OR."""
+    """(measure, point), as ``arm_quadrature.stan`` lists them."""
     moments: np.ndarray
-    """(study, 7, block): each block's weighted means, for the DIC."""
+    """(moment, block): weighted means for the DIC; one for each study, then three for each arm."""
     by_study: np.ndarray
     """(study, point): log likelihoods."""
     survey: np.ndarray
-    """(4, point): the two centres and log spreads of the standardised means, given the SDs."""
+    """The centres, then the log spreads, of the standardised coefficients given the SDs."""
 
 
 def random_offsets(points: int, rng: np.random.Generator) -> np.ndarray:
@@ -49,18 +50,12 @@ def random_offsets(points: int, rng: np.random.Generator) -> np.ndarray:
 
 
 class Likelihood:
-    """The two-arm program, with a problem's data."""
+    """The program, with a problem's data."""
 
     def __init__(self, problem: ArmProblem, sds: int) -> None:
         self._seed = problem.seed
-        self._rule = _rule(problem.events, problem.n)
-        self._data = problem.stan_data() | {
-            "events": problem.events,
-            "n": problem.n,
-            "sds": sds,
-            "P": _SHIFTS,
-            "B": BLOCK,
-        }
+        self._rules = [study_rules(problem, fine) for fine in (False, True)]
+        self._data = problem.stan_data(sds) | {"pool": _SHIFTS, "B": BLOCK}
 
     def evaluate(self, batches: Sequence[Points], wants: frozenset[str]) -> list[Evaluation]:
         """One Stan run. `wants` holds "survey", or any of "measures", "moments" and "studies".
@@ -77,13 +72,8 @@ class Likelihood:
 
         counts = [batch.offsets.shape[1] for batch in batches]
         start, stride = np.concatenate([batch.offsets for batch in batches], axis=1)
-        nodes, rule_of = np.unique(
-            _FIBONACCI[self._rule + 2 * ("fine" in wants)], return_inverse=True
-        )
         data = {
-            "rules": len(nodes),
-            "nodes": nodes,
-            "rule_of": rule_of + 1,
+            **self._rules["fine" in wants],
             **self._data,
             **{f"want_{name}": name in wants for name in _OUTPUTS},
             "blocks": sum(counts),
@@ -117,19 +107,7 @@ def _read(lines: dict[str, np.ndarray], points: Points) -> Evaluation:
     return Evaluation(
         (whole + fraction).ravel() - (0 if "moments" in lines else points.log_proposal),
         by_point("measures"),
-        means.T.reshape(-1, 7, blocks),
+        means.T,
         by_point("studies"),
         by_point("survey"),
     )
-
-
-def _rule(events: np.ndarray, n: np.ndarray) -> np.ndarray:
-    """For each study, the index of a rule that keeps the whole likelihood's noise near 20%.
-
-    A rule's relative noise is about `roughness` / nodes², and few events make a study rough. Past
-    a few hundred studies the noise is let grow, so that the cost grows only as their number.
-    """
-    rarer = np.where(n > 0, np.minimum(events, n - events), np.inf)
-    roughness = (0.2 + 1.5 / (1 + rarer) ** 0.8).sum(axis=1) + 4 * (rarer == 0).all(axis=1)
-    needed = np.sqrt(roughness * np.sqrt(min(len(n), 250)) / 0.2)
-    return np.searchsorted(_FIBONACCI[:-3], needed)

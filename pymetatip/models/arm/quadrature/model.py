@@ -1,7 +1,8 @@
-"""The fast method for two treatments: quadrature in Stan, and importance sampling at anchors."""
+"""The fast method: quadrature in Stan, and importance sampling at anchors."""
 
 import dataclasses
 from collections import defaultdict
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -9,26 +10,34 @@ from .... import engine
 from ....sweep import marginal
 from ....sweep.anchors import Efforts
 from ....sweep.posterior import Posterior, copies, mc_error, probabilities, summarise
-from ..model import ArmModel, ArmProblem, Fit
+from ..measures import tallies
+from ..model import ArmModel, Deviance, plummer_penalty
+from ..problem import ArmProblem
 from .importance import REPLICATES, AnchorSampler, Draws, Steps
 from .likelihood import BLOCK, Likelihood
 from .proposal import efficiency
 
 _LAST_FIT_STAGE = 4  # the probit link's penalty has tails so heavy that more gains little
 _POINTS_A_RUN = 2**16
+_NETWORK_TOLERANCE = 0.75  # a lattice gains less in many dimensions
 
 
 class QuadratureModel(ArmModel):
-    """The arm-based model, by importance sampling of its three or four parameters."""
+    """The arm-based model, by importance sampling of its SDs and coefficients."""
 
+    method = "quadrature"
     tolerance = 0.42
     most_effort = 7
 
-    def __init__(self, problem: ArmProblem, equal_sds: bool, by_study: bool = False) -> None:
-        """With `by_study`, each study's likelihood is kept at every point."""
+    def __init__(
+        self, problem: ArmProblem, equal_sds: bool, wants: Iterable[str] = ("measures",)
+    ) -> None:
+        """`wants` says what to keep at every point, as `Likelihood.evaluate` names it."""
         super().__init__(problem, equal_sds)
+        if len(problem.treatments) > 2:
+            self.tolerance = _NETWORK_TOLERANCE
         self._likelihood = Likelihood(problem, self.sds)
-        self._wants = frozenset({"measures", "studies"} if by_study else {"measures"})
+        self._wants = frozenset(wants)
         self._samplers: dict[float, AnchorSampler] = {}
         self._fit_stages: dict[float, int] = {}
         """At each anchor, 0 for the usual nodes, 1 for fine ones, and then doublings of points."""
@@ -48,23 +57,33 @@ class QuadratureModel(ArmModel):
         return {position: self._samplers[position].draws for position in efforts}
 
     def _compute(self, efforts: Efforts) -> dict[float, Posterior]:
-        return {
-            position: weighted_posterior(self.values(draws), draws.log_weight, self.level)
-            for position, draws in self.draws(efforts).items()
-        }
+        drawn = self.draws(efforts)
+        return dict(
+            zip(drawn, engine.in_parallel(self._posterior, list(drawn.items())), strict=True)
+        )
 
-    def values(self, draws: Draws) -> np.ndarray:
-        """Every measure at every point."""
-        found = draws.measures
-        return self.measure_values(found[:2], draws.x[: self.sds], found[2:3], found[3:])
+    def _posterior(self, anchor: tuple[float, Draws]) -> Posterior:
+        position, draws = anchor
+        found = weighted_posterior(self.values(position, draws), draws.log_weight, self.level)
+        extras = tallies(self.problem, self._printed(draws), _weights(draws.log_weight))
+        return dataclasses.replace(found, extras=extras)
 
-    def fit(self, error: float) -> Fit:
+    def values(self, position: float, draws: Draws) -> np.ndarray:
+        """Every measure at every point of an anchor."""
+        sd = self.spread.sds(draws.x[: self.sds])
+        return self.measure_values(self._printed(draws), sd, self.parameter.from_line(position))
+
+    def _printed(self, draws: Draws) -> np.ndarray:
+        return draws.measures.reshape(len(self.problem.terms.settings), -1, *draws.log_weight.shape)
+
+    def deviance(self, error: float) -> Deviance:
         # Among hundreds of studies a tenth of a point of DIC is out of reach, and is not needed.
         error *= max(1, len(self.problem.n) / 40) ** 0.5
         stages, start = self._fit_stages, self.problem.rho.anchors()
         if not stages:
             # Nearly all real data leave rho some mass above 0.99.
-            stages |= dict.fromkeys([*start, start[-1] + marginal.TAIL_STEP], 0)
+            beyond = [start[-1] + marginal.TAIL_STEP] if start[-1] < 3 else []
+            stages |= dict.fromkeys([*start, *beyond], 0)
         while True:
             # A mean deviance is noisier than a likelihood, and nodes cure that faster than points.
             self._extend({a: 0 for a in stages if not stages[a]}, frozenset({"moments"}))
@@ -78,7 +97,7 @@ class QuadratureModel(ArmModel):
                 continue
             weighting = marginal.ParameterPosterior.from_evidence(self.parameter, anchors, evidence)
             weights = weighting.anchor_weights(anchors)
-            fit = _fit(self.problem.n, np.array([_moments(draws) for draws in drawn]), weights)
+            fit = _deviance(self.problem, np.array([_moments(draws) for draws in drawn]), weights)
             heavy = np.array(anchors)[weights[0] > weights[0].max() / 5].tolist()
             more = {a: stages[a] + 1 for a in heavy if stages[a] < _LAST_FIT_STAGE}
             if mc_error(fit.dic) <= error or not more:
@@ -142,14 +161,14 @@ def _log_evidence(log_weight: np.ndarray) -> np.ndarray:
 
 
 def _moments(draws: Draws) -> np.ndarray:
-    """(copy, study, 7): posterior means at one anchor."""
+    """(copy, moment): posterior means at one anchor."""
     weights = _weights(draws.log_weight).reshape(REPLICATES, -1, BLOCK).sum(axis=-1)
-    sums = np.einsum("rb,smrb->rsm", weights, draws.moments)
-    return copies(sums.sum(axis=0) / weights.sum(), sums / weights.sum(axis=1)[:, None, None])
+    sums = np.einsum("rb,mrb->rm", weights, draws.moments)
+    return copies(sums.sum(axis=0) / weights.sum(), sums / weights.sum(axis=1)[:, None])
 
 
-def _fit(n: np.ndarray, moments: np.ndarray, weights: np.ndarray) -> Fit:
-    """Plummer's penalty is the sum over arms of n Cov(risk, logit risk)."""
-    means = np.einsum("ca,acsm->mcs", weights, moments)
-    risk, logit, product = means[1::3], means[2::3], means[3::3]
-    return Fit(-2 * means[0].sum(axis=1), np.einsum("sk,kcs->c", n, product - risk * logit))
+def _deviance(problem: ArmProblem, moments: np.ndarray, weights: np.ndarray) -> Deviance:
+    """From `_moments` at each anchor, and the anchors' weights."""
+    fits, arms = np.split(np.einsum("ca,acm->cm", weights, moments), [len(problem.n)], axis=1)
+    penalty = plummer_penalty(problem.n[problem.present], *(arms[:, k::3] for k in range(3)))
+    return Deviance(-2 * fits.sum(axis=1), penalty)

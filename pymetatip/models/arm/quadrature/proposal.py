@@ -1,28 +1,84 @@
 """An importance-sampling proposal that learns its shape from weighted points.
 
 It draws one coordinate after another. Each has a centre and a log spread that are quadratic and
-linear in the coordinates before it, and a free-form shape with exponential tails. Being a
-triangular map from the unit cube, it keeps the evenness of lattice points.
+linear in a few leading coordinates, and a shape: free-form with exponential tails, or near normal,
+which takes fewer points to learn. Being a triangular map from the unit cube, it keeps the evenness
+of lattice points.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit, ndtri
 
 _KNOT_LOGITS = np.array([-5.0, -3.5, -2.2, -1.0, 0.0, 1.0, 2.2, 3.5, 5.0])
 # Where the proposal puts the target's knots: nearer the middle, to oversample the tails, which
 # is where an interval's ends are.
 _KNOTS = _KNOT_LOGITS / 1.35
+_BEND = 0.25
+_MOST_LEADING = 3
 _ENOUGH_POINTS = 60
 """The effective number of points below which weights are flattened before fitting."""
+
+
+@dataclass(frozen=True)
+class _FreeForm:
+    """A broken line from a standard logistic value to the residual."""
+
+    residuals: np.ndarray
+    """At each knot."""
+
+    @classmethod
+    def fitted(cls, residual: np.ndarray, weights: np.ndarray) -> "_FreeForm":
+        order = np.argsort(residual)
+        cdf = np.cumsum(weights[order]) - weights[order] / 2
+        return cls(_guarded(np.interp(expit(_KNOT_LOGITS), cdf, residual[order])))
+
+    def draw(self, uniform: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        logistic = np.log(uniform / (1 - uniform))
+        residual, slope = _piecewise(logistic, _KNOTS, self.residuals)
+        return residual, _log_logistic(logistic, 1 / slope)
+
+    def log_density(self, residual: np.ndarray) -> np.ndarray:
+        return _log_logistic(*_piecewise(residual, self.residuals, _KNOTS))
+
+
+@dataclass(frozen=True)
+class _NearNormal:
+    """``start + size * sinh(_BEND * z + skew)``, with z standard normal."""
+
+    start: float
+    size: float
+    skew: float
+
+    @classmethod
+    def fitted(cls, residual: np.ndarray, weights: np.ndarray, widening: float) -> "_NearNormal":
+        mean = weights @ residual
+        variance, third = (weights @ (residual - mean) ** power for power in (2, 3))
+        skew = np.arctanh(np.clip(third / variance**1.5 / (3 * _BEND), -0.9, 0.9))
+        unit_mean = np.exp(_BEND**2 / 2) * np.sinh(skew)
+        unit_variance = (np.exp(2 * _BEND**2) * np.cosh(2 * skew) - 1) / 2 - unit_mean**2
+        size = widening * np.sqrt(variance / unit_variance)
+        return cls(mean - size * unit_mean, size, skew)
+
+    def draw(self, uniform: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        z = ndtri(uniform)
+        bent = np.sinh(_BEND * z + self.skew)
+        return self.start + self.size * bent, self._log_density(z, bent)
+
+    def log_density(self, residual: np.ndarray) -> np.ndarray:
+        bent = (residual - self.start) / self.size
+        return self._log_density((np.arcsinh(bent) - self.skew) / _BEND, bent)
+
+    def _log_density(self, z: np.ndarray, bent: np.ndarray) -> np.ndarray:
+        return -0.5 * (z**2 + np.log(2 * np.pi * (self.size * _BEND) ** 2 * (1 + bent**2)))
 
 
 @dataclass(frozen=True)
 class _Coordinate:
     centre: np.ndarray
     log_spread: np.ndarray
-    shape: np.ndarray
-    """The standardised residual at each knot."""
+    shape: _FreeForm | _NearNormal
 
 
 @dataclass(frozen=True)
@@ -32,55 +88,71 @@ class Proposal:
     coordinates: list[_Coordinate]
 
     @classmethod
-    def fitted(cls, x: np.ndarray, log_weights: np.ndarray) -> "Proposal":
-        """The proposal that best matches weighted points, (coordinate, point)."""
+    def fitted(cls, x: np.ndarray, log_weights: np.ndarray, free_form: np.ndarray) -> "Proposal":
+        """The best match to weighted points, (coordinate, point).
+
+        The first few of the coordinates marked `free_form` are those that lead.
+        """
         weights = _tempered(log_weights)
         ridge = 0.5 * np.sum(weights**2)
-        features = [np.ones(x.shape[1])]
-        coordinates = []
-        for j, values in enumerate(x):
-            quadratic, linear = _quadratic(features), np.array(features)
-            centre = _regression(quadratic, values, weights, ridge)
-            residual = values - centre @ quadratic
+        features, coordinates = _Features(x.shape[1]), []
+        for values, free in zip(x, free_form, strict=True):
+            centre = _regression(features.quadratic, values, weights, ridge)
+            residual = values - centre @ features.quadratic
             typical = weights @ abs(residual)
-            log_spread = _regression(linear, abs(residual) / typical - 1, weights, 6 * ridge)
+            log_spread = _regression(
+                features.linear, abs(residual) / typical - 1, weights, 6 * ridge
+            )
             log_spread[0] += np.log(typical)
-            residual /= np.exp(log_spread @ linear)
-            order = np.argsort(residual)
-            cdf = np.cumsum(weights[order]) - weights[order] / 2
-            shape = np.interp(1 / (1 + np.exp(-_KNOT_LOGITS)), cdf, residual[order])
-            coordinates.append(_Coordinate(centre, log_spread, _guarded(shape)))
-            if j < len(x) - 1:
-                features.append(_bounded(residual))
+            residual /= np.exp(log_spread @ features.linear)
+            # Widening oversamples the tails, at a cost that adds up over the coordinates.
+            shape = (
+                _FreeForm.fitted(residual, weights)
+                if free
+                else _NearNormal.fitted(residual, weights, 1 + 0.9 / len(x))
+            )
+            coordinates.append(_Coordinate(centre, log_spread, shape))
+            features.follow(shape, residual)
         return cls(coordinates)
 
     def draw(self, uniform: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Points (coordinate, point) from uniform ones, and the log density at each."""
-        return self._walk(np.log(uniform / (1 - uniform)), drawing=True)
+        return self._walk(uniform, drawing=True)
 
     def log_density(self, x: np.ndarray) -> np.ndarray:
         """The log density at any points."""
         return self._walk(x, drawing=False)[1]
 
     def _walk(self, given: np.ndarray, drawing: bool) -> tuple[np.ndarray, np.ndarray]:
-        """Map standard logistic values to points, or take points back, a coordinate at a time."""
+        """Map uniform values to points, or take points back, a coordinate at a time."""
         x, log_density = given.copy(), np.zeros(given.shape[1])
-        features = [np.ones(given.shape[1])]
+        features = _Features(given.shape[1])
         for j, coordinate in enumerate(self.coordinates):
-            centre = coordinate.centre @ _quadratic(features)
-            log_spread = coordinate.log_spread @ np.array(features)
+            centre = coordinate.centre @ features.quadratic
+            log_spread = coordinate.log_spread @ features.linear
             if drawing:
-                logistic = given[j]
-                residual, slope = _piecewise(logistic, _KNOTS, coordinate.shape)
+                residual, own = coordinate.shape.draw(given[j])
                 x[j] = centre + np.exp(log_spread) * residual
             else:
                 residual = (given[j] - centre) / np.exp(log_spread)
-                logistic, inverse_slope = _piecewise(residual, coordinate.shape, _KNOTS)
-                slope = 1 / inverse_slope
-            tail = abs(logistic)
-            log_density -= log_spread + tail + np.log(slope * (1 + np.exp(-tail)) ** 2)
-            features.append(_bounded(residual))
+                own = coordinate.shape.log_density(residual)
+            log_density += own - log_spread
+            if j < len(x) - 1:
+                features.follow(coordinate.shape, residual)
         return x, log_density
+
+
+class _Features:
+    """The functions of the leading coordinates on which later ones are regressed."""
+
+    def __init__(self, points: int) -> None:
+        self.linear = self.quadratic = np.ones((1, points))
+
+    def follow(self, shape: _FreeForm | _NearNormal, residual: np.ndarray) -> None:
+        if isinstance(shape, _FreeForm) and len(self.linear) <= _MOST_LEADING:
+            # It levels off in the tails, so that no regression is extrapolated.
+            self.linear = np.vstack([self.linear, residual / np.sqrt(1 + residual**2 / 20)])
+            self.quadratic = np.vstack([self.quadratic, self.linear[-1] * self.linear])
 
 
 @dataclass(frozen=True)
@@ -129,13 +201,10 @@ def _piecewise(
     return values[piece] + slope * (x - knots[piece]), slope
 
 
-def _quadratic(features: list[np.ndarray]) -> np.ndarray:
-    return np.array([a * b for i, a in enumerate(features) for b in features[: i + 1]])
-
-
-def _bounded(residual: np.ndarray) -> np.ndarray:
-    """Levels off in the tails, so that no regression is extrapolated."""
-    return residual / np.sqrt(1 + residual**2 / 20)
+def _log_logistic(logistic: np.ndarray, slope: np.ndarray) -> np.ndarray:
+    """The log density of a value in which `logistic` has that slope."""
+    tail = abs(logistic)
+    return np.log(slope / (1 + np.exp(-tail)) ** 2) - tail
 
 
 def _regression(terms: np.ndarray, y: np.ndarray, weights: np.ndarray, ridge: float) -> np.ndarray:

@@ -1,36 +1,48 @@
-"""A variation on a two-arm analysis, made by reweighting its points where that is accurate."""
+"""A variation on an analysis, made by reweighting its points where that is accurate."""
 
+import dataclasses
 from collections.abc import Sequence
 
 import numpy as np
 
 from ....sweep.anchors import Efforts, sweep
 from ....sweep.posterior import Posterior
-from ..model import ArmProblem
+from ..priors import SUPPORT
+from ..problem import ArmProblem
 from .model import QuadratureModel, weighted_posterior
 from .proposal import efficiency
 
 _LEAST_EFFICIENCY = 0.2
+_MOST_LOG_RATIO = 3.0
+"""Of a new prior to the old. Where the old is far thinner, there are no points to show the loss."""
 
 
 class Basis:
     """The original analysis's points, with each study's likelihood at every one."""
 
     def __init__(self, problem: ArmProblem, equal_sds: bool) -> None:
-        self.model = model = QuadratureModel(problem, equal_sds, by_study=True).only_deciding()
+        self.model = model = QuadratureModel(
+            problem, equal_sds, ("measures", "studies")
+        ).only_deciding()
         model.usual_effort = min(model.usual_effort + 1, model.most_effort)  # for what is lost
         self.draws = model.draws(sweep(model).efforts)
-        self.values = {position: model.values(draws) for position, draws in self.draws.items()}
+        self.values = {
+            position: model.values(position, draws) for position, draws in self.draws.items()
+        }
         self.order = {p: np.argsort(v.reshape(len(v), -1)) for p, v in self.values.items()}
 
-    def covers(self, problem: ArmProblem) -> bool:
-        """Whether these points can stand for `problem`, of the same link and SD structure."""
-        own = self.model.problem
-        return (
-            (problem.bounded == own.bounded).all()
-            and own.priors.sd.lower <= problem.priors.sd.lower
-            and own.priors.sd.upper >= problem.priors.sd.upper
-        )
+    @staticmethod
+    def covers(own: ArmProblem, problem: ArmProblem) -> bool:
+        """Whether the points of `own` can stand for `problem`, of the same SD structure."""
+        families = {(each.family.name, each.family.link) for each in (own, problem)}
+        if len(families) > 1 or (problem.bounded != own.bounded).any():
+            return False
+        if dataclasses.replace(problem.priors, sd=own.priors.sd, rho=own.priors.rho) != own.priors:
+            return False
+        lower, upper = problem.priors.sd.limits(SUPPORT)
+        sds = np.geomspace(max(lower, 1e-6 * upper), upper, 200)
+        new, old = (each.priors.sd.log_density(sds) for each in (problem, own))
+        return bool((new - old).max() < _MOST_LOG_RATIO)
 
     def log_weight(
         self, position: float, problem: ArmProblem, dropped: Sequence[int]
@@ -40,12 +52,10 @@ class Basis:
         # A point that had no weight has no likelihoods to divide by.
         usable = draws.log_weight > draws.log_weight.max() - 1e4
         log_weight = draws.log_weight - draws.by_study[list(dropped)].sum(axis=0)
-        if problem.priors.sd != own.priors.sd:
-            sd = own.sd_scale.natural(draws.x[: self.model.sds])
-            new, old = (p.priors.stan_data()["sd_prior_precision"] for p in (problem, own))
-            log_weight -= 0.5 * (new - old) * (sd**2).sum(axis=0)
-            usable &= ((sd >= problem.priors.sd.lower) & (sd <= problem.priors.sd.upper)).all(0)
-        return np.where(usable, log_weight, -1e9)
+        sizes = self.model.spread.sizes(draws.x[: self.model.sds])
+        new, old = (p.spread(self.model.sds).prior.log_density(sizes) for p in (problem, own))
+        log_weight += (new - old).sum(axis=0)
+        return np.where(usable & np.isfinite(log_weight), log_weight, -1e9)
 
 
 class ReweightedModel(QuadratureModel):
@@ -79,4 +89,5 @@ class ReweightedModel(QuadratureModel):
         # The sweep raises an anchor's effort when it finds it too noisy.
         reused = {p: found for p, found in self._reweighted.items() if efforts[p] == self._first[p]}
         self._reused, self._anchors = len(reused), len(efforts)
-        return reused | super().posteriors({p: efforts[p] for p in efforts if p not in reused})
+        fresh = super().posteriors({p: efforts[p] for p in efforts if p not in reused})
+        return reused | {p: dataclasses.replace(f, extras=np.empty(0)) for p, f in fresh.items()}

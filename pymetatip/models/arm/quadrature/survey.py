@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
-from ..model import ArmProblem
+from ..problem import ArmProblem
+from ..spread import RATIO_STRETCH
 from .lattice import Lattices
 from .likelihood import Evaluation
 from .proposal import Mixture, Proposal, efficiency
@@ -18,11 +19,17 @@ from .proposal import Mixture, Proposal, efficiency
 _LOWEST, _HIGHEST = -3.6, 3.0
 _CELLS = {1: 128, 2: 16}  # along each SD
 _MOST_MODES = 3
+_MOST_FREE_FORM = 4
 _SYNTHETIC_POINTS = 512
 
 
+def surveyed(sds: int) -> int:
+    """How many of the SDs' coordinates are mapped. Of a network's, only their common size is."""
+    return sds if sds in _CELLS else 1
+
+
 def survey_grid(sds: int) -> np.ndarray:
-    """The points to survey, (SD, point), on the SDs' working scale."""
+    """The points to survey, (coordinate, point), for that many surveyed coordinates."""
     return _LOWEST + _step(sds) * _cells(sds)
 
 
@@ -50,23 +57,30 @@ class Survey:
     """The surveyed points, each assigned to the mode that lies uphill of it."""
 
     sds: int
+    """How many coordinates were surveyed."""
+    unsurveyed: int
     found: Evaluation
     basin: np.ndarray
     modes: list[int]
     open_side: np.ndarray
-    """For each mean, the side on which only its prior bounds it: -1, 1, or 0 for neither."""
+    """For each coefficient, the side on which only its prior bounds it: -1, 1, or 0 for neither."""
+    free_form: np.ndarray
+    """For each coordinate, whether the proposal must learn its whole shape."""
 
     @classmethod
-    def of(cls, found: Evaluation, sds: int, problem: ArmProblem) -> "Survey":
+    def of(cls, found: Evaluation, all_sds: int, problem: ArmProblem) -> "Survey":
         """Keep the modes that could matter; the map's error grows with the number of studies."""
+        sds = surveyed(all_sds)
         height, near = found.log_weight, _neighbours(sds)
         basin = near[np.arange(len(near)), height[near].argmax(axis=1)]
         while (basin[basin] != basin).any():
             basin = basin[basin]
         peaks = sorted(set(basin.tolist()), key=lambda peak: -height[peak])[:_MOST_MODES]
         kept = [peak for peak in peaks if height[peak] > height.max() - 9 - len(problem.n) / 5]
-        open_side = np.where(problem.events.any(axis=0), 1, -1) * ~problem.bounded
-        return cls(sds, found, basin, sorted(kept), open_side)
+        open_side = np.pad(problem.open_side, (0, problem.coefficients - len(problem.treatments)))
+        free_form = np.concatenate([np.arange(all_sds) < sds, open_side != 0])
+        free_form |= len(free_form) <= _MOST_FREE_FORM
+        return cls(sds, all_sds - sds, found, basin, sorted(kept), open_side, free_form)
 
     def patches(self) -> list[Patch]:
         """Each mode's part of the map."""
@@ -94,7 +108,7 @@ class Survey:
             # A mode that is badly sampled may weigh more than it seems to.
             settled = efficiency(log_weight[own]) > 0.05
             if mass > 2e-5 or not settled:
-                parts.append(Proposal.fitted(x[:, own], log_weight[own]))
+                parts.append(Proposal.fitted(x[:, own], log_weight[own], self.free_form))
                 # A minor mode is oversampled, as an interval may end in it.
                 shares.append(mass**0.6 if settled else max(mass, 0.15))
         return Mixture(parts, np.array(shares) / sum(shares))
@@ -108,10 +122,13 @@ class Survey:
         return np.where(np.isin(basin, self.modes), basin, highest)
 
     def _around(self, patch: Patch, rng: np.random.Generator) -> Proposal:
-        sds, weights = self.sds, np.exp(0.9 * (patch.height - patch.height.max()))
-        uniform = Lattices.random(sds + 3, 1, rng).points(0, _SYNTHETIC_POINTS)[:, 0]
+        count, weights = len(self.free_form), np.exp(0.9 * (patch.height - patch.height.max()))
+        points = _SYNTHETIC_POINTS * (1 if self.free_form.all() else 4)
+        uniform = Lattices.random(count + 1, 1, rng).points(0, points)[:, 0]
         chosen = np.searchsorted(np.cumsum(weights)[:-1], uniform[0] * weights.sum())
-        noise = ndtri(uniform[1:])
+        noise, on_grid, off_grid = np.split(
+            ndtri(uniform[1:]), np.cumsum([len(self.open_side), self.sds])
+        )
         centre, log_spread = np.split(patch.means[:, chosen], 2)
         # An open side holds half of the prior, which the curvature at the mode does not show.
         side = self.open_side[:, None]
@@ -119,11 +136,12 @@ class Survey:
         centre, spread = centre + side * missed, np.exp(log_spread) + missed
         x = np.vstack(
             [
-                patch.x[:, chosen] + 0.35 * patch.step * noise[2:],
-                centre + 1.1 * spread * noise[:2],
+                patch.x[:, chosen] + 0.35 * patch.step * on_grid,
+                off_grid / RATIO_STRETCH,
+                centre + (1 + 0.2 / len(noise)) * spread * noise,
             ]
         )
-        return Proposal.fitted(x, np.zeros(_SYNTHETIC_POINTS))
+        return Proposal.fitted(x, np.zeros(points), self.free_form)
 
 
 def _step(sds: int) -> float:

@@ -42,7 +42,7 @@ def test_a_proposals_stated_density_is_that_of_its_points(seed):
     for centre in (-1.5, 1):
         x = rng.standard_normal((3, 600))
         x[1] = x[0] ** 2 / 3 + np.exp(x[0] / 4) * x[1]
-        parts.append(Proposal.fitted(x + centre, np.zeros(600)))
+        parts.append(Proposal.fitted(x + centre, np.zeros(600), np.array([True, True, seed == 0])))
     uniform = Lattices.random(3, 1, rng).points(0, 2**14)[:, 0]
     x, log_density = Mixture(parts, np.array([0.3, 0.7])).draw(uniform)
     normal = np.exp(-0.5 * ((x - 0.5) ** 2).sum(axis=0)) / (2 * np.pi) ** 1.5

@@ -1,5 +1,5 @@
-// The binomial likelihood of one arm under each link: 1 logit, 2 probit, 3 cloglog.
-// Each function takes a vector x of values on the link's scale.
+// The binomial family, under each link: 1 logit, 2 probit, 3 cloglog.
+// families.stan says what the functions called binomial_* must do.
 
 /** The risk at each x. */
 vector link_risk(vector x, int link) {
@@ -40,11 +40,7 @@ vector link_log_odds(vector x, int link) {
   return link_log_risk(x, link) - link_log_no_risk(x, link);
 }
 
-/** The log likelihood of `events` in `n` at each x, without the binomial coefficient. */
-vector arm_log_likelihood(vector x, int events, int n, int link) {
-  if (n == 0) {
-    return zeros_vector(rows(x));
-  }
+vector binomial_kernel(vector x, real events, real n, int link) {
   if (link == 1) {
     // Written so that exp() overflows only where the likelihood is nil.
     if (2 * events <= n) {
@@ -58,8 +54,7 @@ vector arm_log_likelihood(vector x, int events, int n, int link) {
   return events * link_log_risk(x, link) + (n - events) * link_log_no_risk(x, link);
 }
 
-/** The slope of that log likelihood, and its negated curvature, for x in [-30, 30]. */
-tuple(vector, vector) arm_derivatives(vector x, int events, int n, int link) {
+tuple(vector, vector) binomial_derivatives(vector x, real events, real n, int link) {
   int B = rows(x);
   if (link == 1) {
     vector[B] risk = link_risk(x, 1);
@@ -78,14 +73,16 @@ tuple(vector, vector) arm_derivatives(vector x, int events, int n, int link) {
           events * fmax(up .* (hazard + up - 1), 0) + (n - events) * hazard);
 }
 
-/**
- * An arm's position on the link's scale and its precision, with 0.5 added to each cell.
- * They steer the samplers and never enter a likelihood. An absent arm has no precision.
- */
-tuple(real, real) arm_summary(int events, int n, int link) {
+/** With 0.5 added to each cell. */
+array[] real binomial_summary(real events, real n, int link) {
   real risk = (events + 0.5) / (n + 1.0);
   real x = link == 1 ? logit(risk) : link == 2 ? inv_Phi(risk) : log(-log1m(risk));
   real slope = link == 1 ? risk * (1 - risk)
                : link == 2 ? exp(std_normal_lpdf(x | )) : -(1 - risk) * log1m(risk);
-  return (x, n * square(slope) / (risk * (1 - risk)));
+  return {x, n * square(slope) / (risk * (1 - risk)), (2 * events - n) / (n + 1),
+          lchoose(n, events), events == 0 || events == n};
+}
+
+vector binomial_kernels(vector log_odds, data vector events, data vector n) {
+  return events .* log_odds - n .* log1p_exp(log_odds);
 }

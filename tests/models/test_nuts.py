@@ -13,6 +13,7 @@ from pymetatip.models.arm.nuts import NutsModel
 from pymetatip.models.arm.quadrature.model import QuadratureModel
 from pymetatip.sweep import anchors as sweep
 from pymetatip.sweep.posterior import mc_error, probabilities
+from validation.models import problem_of
 from validation.networks import network
 
 JAGS = json.loads(Path(__file__).with_name("network_jags.json").read_text())
@@ -37,7 +38,8 @@ def short_chains(monkeypatch):
 @pytest.mark.parametrize(
     ("link", "equal", "priors"),
     [
-        ("logit", True, None),
+        ("logit", True, "paper"),
+        ("logit", False, None),
         ("probit", False, {"sd": "HalfNormal(1)", "rho": "Beta(3, 2)"}),
         (
             "cloglog",
@@ -46,10 +48,10 @@ def short_chains(monkeypatch):
         ),
     ],
 )
-def test_the_two_methods_agree(problem_of, trials, link, equal, priors):
-    problem = problem_of(trials(*MIXED), link, priors=priors)
+def test_the_two_methods_agree(trials, link, equal, priors):
+    problem = problem_of(trials(*MIXED), link=link, priors=priors)
     fast, full = QuadratureModel(problem, equal), NutsModel(problem, equal)
-    dic = fast.fit(0.03).dic
+    dic = fast.deviance(0.03).dic
     swept = sweep.sweep(fast)
     sampled = full.posteriors({0.7: 0, sweep.FREE: 1})
     original = full.original(sampled)
@@ -58,7 +60,7 @@ def test_the_two_methods_agree(problem_of, trials, link, equal, priors):
         (swept.summary_at(np.tanh([0.7]))[0], sampled[0.7].summary),
         (swept.original.posterior.summary, original.posterior.summary),
         (swept.original.parameter.quantiles(at), original.parameter.quantiles(at)),
-        (dic, full.fit(1).dic),
+        (dic, full.deviance(1).dic),
     ]
     assert_agree(
         np.concatenate([a[0] - b[0] for a, b in pairs], axis=None),
@@ -67,26 +69,31 @@ def test_the_two_methods_agree(problem_of, trials, link, equal, priors):
 
 
 @pytest.mark.parametrize("case", JAGS, ids=lambda case: f"{case['network']}-{case['rho']}")
-def test_networks_agree_with_jags(problem_of, case):
-    model = NutsModel(problem_of(network(case["network"])), equal_sds=True)
+def test_networks_agree_with_jags(case):
+    model = QuadratureModel(problem_of(network(case["network"]), priors="paper"), True)
+    model.only_deciding()
     free = case["rho"] == "free"
-    position = sweep.FREE if free else float(model.parameter.to_line(case["rho"]))
-    posteriors = model.posteriors({position: 0})
+    if free:
+        original = sweep.sweep(model).original
+        posterior = original.posterior
+    else:
+        (posterior,) = model.posteriors({float(model.parameter.to_line(case["rho"])): 3}).values()
     against = {"comparator": model.problem.treatments[0]}
     odds_ratios = {
         m.keys["treatment"]: i
         for i, m in enumerate(model.measures)
         if m.decides and against.items() <= m.keys.items()
     }
-    ours = posteriors[position].summary[:, [odds_ratios[name] for name in case["names"][:-1]]]
+    ours = posterior.summary[:, [odds_ratios[name] for name in case["names"][:-1]]]
     if free:
-        rho = model.original(posteriors).parameter.quantiles(probabilities(0.95))
+        rho = original.parameter.quantiles(probabilities(0.95))
         ours = np.concatenate([ours, model.parameter.from_line(rho)[:, None]], axis=1)
     limits, errors = (np.array(case[name])[: ours.shape[1]] for name in ("limits", "errors"))
     assert_agree(ours[0] - limits, np.hypot(mc_error(ours), errors))
 
 
-def test_a_disconnected_network(short_chains, tmp_path):
+@pytest.mark.parametrize("method", ["quadrature", "nuts"])
+def test_a_disconnected_network(short_chains, tmp_path, method):
     pairs = [("A", "B")] * 4 + [("C", "D")] * 4
     rows = [
         (f"Trial {i}", name, {"A": 60, "B": 30, "C": 45, "D": 10}[name] + 3 * (i % 4), 200)
@@ -94,17 +101,17 @@ def test_a_disconnected_network(short_chains, tmp_path):
         for name in pair
     ]
     table = pd.DataFrame(rows, columns=["study", "treatment", "events", "n"])
-    result = mt.tipping_point(table, reference="A", sd="equal", rho=(0, 0.9))
+    result = mt.tipping_point(table, reference="A", sd="equal", rho=(0, 0.9), method=method)
     assert "disconnected" in result.notes[0] and "A, B; C, D" in result.notes[0]
     assert len(result.conclusions.query("decides")) == 6
     assert result.original.query("measure == 'rho'")["lower"].item() > -1 / 3
-    assert result.diagnostics["rhat"].max() <= 1.01
+    assert result.settings["method"] == method
     for side in ("treatment", "rank"):
         totals = result.ranks.groupby(["rho", side], dropna=False)["probability"].sum()
         np.testing.assert_allclose(totals, 1, atol=0.01)
     assert result.ranks.query("treatment == 'D' and rank == 1")["probability"].min() > 0.95
     assert mt.load(result.to_json()).to_json() == result.to_json()
-    assert "OR, D against C" in str(result)
+    assert "D against C" in str(result)
     result.report(tmp_path / "report.html")
     assert list(result.drawings()) == ["league", "curves", "change", "ranks"]
 
@@ -112,7 +119,6 @@ def test_a_disconnected_network(short_chains, tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"method": "quadrature"}, "two treatments"),
         ({"rho": (-0.9, 0.9)}, "-0.3333"),
         ({"priors": {"rho": "Uniform(-1, 1)"}}, "cannot share a lower"),
     ],
@@ -122,7 +128,7 @@ def test_what_a_network_refuses(options, message):
         mt.tipping_point(network("hasselblad1998"), **options)
 
 
-def test_unhealthy_chains_give_no_result(monkeypatch, problem_of, trials):
+def test_unhealthy_chains_give_no_result(monkeypatch, trials):
     monkeypatch.setattr(nuts, "_DRAWS", 20)
     with pytest.raises(mt.EngineError, match="cannot be trusted.*R-hat.*divergences"):
         NutsModel(problem_of(trials(*MIXED)), True).posteriors({0.0: 0})

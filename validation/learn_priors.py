@@ -1,0 +1,117 @@
+"""Learns the default priors: ``python -m validation.learn_priors [LINK...]``.
+
+Half of the Cochrane reviews teach, by maximum marginal likelihood, and the other half judge. Each
+analysis is sampled once under a wide prior. Its likelihood is then known over the SD (or the SDs'
+ratio) and rho, and so under any narrower prior. The lines that it prints are the package's.
+"""
+
+import sys
+from collections.abc import Callable
+
+import joblib
+import numpy as np
+import pandas as pd
+from scipy import optimize, stats
+from scipy.special import logsumexp
+
+import pymetatip as mt
+from pymetatip import engine
+from pymetatip.models.arm.quadrature.model import QuadratureModel
+from pymetatip.sweep.curves import interpolate
+
+from .cochrane_corpus import by_review
+from .models import problem_of
+
+ANCHORS = [-2.6, -1.4, -0.4, 0.4, 1.1, 1.8, 2.5, 3.2, 4.0, 5.0]
+FISHER_Z = np.linspace(-5, 8, 131)
+EDGES = np.linspace(-4, 3, 141)
+LOGS = (EDGES[1:] + EDGES[:-1]) / 2
+DF = 5
+WIDE_SD = {"logit": (0, 0.8), "probit": (-0.7, 0.8), "cloglog": (-0.2, 0.8)}
+WIDE_RATIO = 0.4
+
+
+def surface(table: pd.DataFrame, link: str, priors: mt.Priors, equal: bool) -> np.ndarray:
+    """(anchor, bin of `LOGS`): log posterior mass, of the log SD or else of the log ratio."""
+    with engine.limit_cores(1), engine.one_blas_thread():
+        model = QuadratureModel(problem_of(table, link=link, priors=priors), equal, wants=())
+        rows = []
+        for draws in model.draws(dict.fromkeys(ANCHORS, 0)).values():
+            logs = np.log(model.spread.sds(draws.x[: model.sds]))
+            x = (logs[0] if equal else logs[1] - logs[0]).clip(EDGES[0], EDGES[-1])
+            top = draws.log_weight.max()
+            mass = np.histogram(x, EDGES, weights=np.exp(draws.log_weight - top))[0]
+            rows.append(top + np.log(mass / draws.log_weight.size + 1e-300))
+    return np.array(rows)
+
+
+def surfaces(tables: list[pd.DataFrame], link: str, priors: mt.Priors, equal: bool) -> np.ndarray:
+    """`surface` for each analysis."""
+    jobs = (joblib.delayed(surface)(table, link, priors, equal) for table in tables)
+    return np.array(joblib.Parallel(n_jobs=-1)(jobs))
+
+
+def evidence(masses: np.ndarray, log_ratio: np.ndarray, log_rho: np.ndarray) -> np.ndarray:
+    """Each analysis's log marginal likelihood, with its bins reweighted and rho integrated out."""
+    along = interpolate(ANCHORS, logsumexp(masses + log_ratio, axis=2).T, FISHER_Z)
+    return logsumexp(along.T + log_rho - logsumexp(log_rho), axis=1)
+
+
+def best(log_likelihoods: Callable[..., np.ndarray], start: list[float]) -> np.ndarray:
+    """The arguments that maximise their sum."""
+    bounds = [(x - 1.5, x + 1.5) if x <= 0 else (x / 8, 4 * x) for x in start]
+    return optimize.minimize(lambda x: -log_likelihoods(*x).sum(), start, bounds=bounds).x
+
+
+def learn(link: str, teaching: list[pd.DataFrame], judging: list[pd.DataFrame]) -> None:
+    """Print the priors for one link, and how they fare on the held-out reviews."""
+    wide = stats.norm(*WIDE_SD[link]).logpdf(LOGS)
+    first = mt.Priors(sd=mt.LogNormal(*WIDE_SD[link]))
+    taught, judged = (surfaces(part, link, first, True) for part in (teaching, judging))
+
+    def of_sd(masses: np.ndarray, df: float) -> Callable[..., np.ndarray]:
+        return lambda location, scale, mean, sd: evidence(
+            masses,
+            stats.t.logpdf(LOGS, df, location, scale) - wide,
+            stats.norm.logpdf(FISHER_Z, mean, sd),
+        )
+
+    start = [WIDE_SD[link][0], 0.4, 2, 1]
+    heavy, light = (best(of_sd(taught, df), start).round(2) for df in (DF, 1e6))
+    sd, rho = mt.LogT(DF, *heavy[:2]), mt.FisherNormal(*heavy[2:])
+
+    second = mt.Priors(sd=sd, sd_ratio=mt.LogNormal(0, WIDE_RATIO))
+    unequal = [surfaces(part, link, second, False) for part in (teaching, judging)]
+
+    def of_ratio(masses: np.ndarray) -> Callable[..., np.ndarray]:
+        return lambda spread: evidence(
+            masses,
+            np.log(np.diff(stats.norm.cdf(EDGES, 0, spread)) + 1e-300)
+            - np.log(np.diff(stats.norm.cdf(EDGES, 0, WIDE_RATIO)) + 1e-200),
+            stats.norm.logpdf(FISHER_Z, rho.mean, rho.sd),
+        )
+
+    (ratio,) = best(of_ratio(unequal[0]), [0.2]).round(2)
+    print(f'"{link}": Priors(sd={sd}, sd_ratio={mt.LogNormal(0, ratio)}, rho={rho}),')
+
+    vague = surfaces(judging, link, mt.Priors(sd=mt.Uniform(0, 10)), True)
+    paper = evidence(vague, 0 * LOGS, -2 * np.log(np.cosh(FISHER_Z)))
+    gains = {
+        "learnt, log-t": of_sd(judged, DF)(*heavy) - paper,
+        "learnt, log-normal": of_sd(judged, 1e6)(*light) - paper,
+    }
+    tie = of_ratio(unequal[1])
+    gains["learnt ratio, against a wide one"] = tie(ratio) - tie(WIDE_RATIO)
+    for name, gain in gains.items():
+        print(f"  held-out gain an analysis, {name}: {gain.mean():.2f} (SE {stats.sem(gain):.2f})")
+    sys.stdout.flush()
+
+
+if __name__ == "__main__":
+    # Two studies say next to nothing of an SD, and the largest analyses would take the time.
+    teaching, judging = by_review(False, 3, 50, each=3), by_review(True, 3, 50, each=1)
+    reviews = len({table["review"].iloc[0] for table in teaching})
+    print(f"Learnt from {len(teaching)} analyses of {reviews} reviews; judged on {len(judging)}.")
+    print("Gains are in log marginal likelihood; the first two over the paper's SD and rho.")
+    for link in sys.argv[1:] or WIDE_SD:
+        learn(link, teaching, judging)
