@@ -1,6 +1,5 @@
 """The Stan program, without sampling, against brute-force integrals."""
 
-
 import numpy as np
 import pandas as pd
 import pytest

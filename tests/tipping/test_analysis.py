@@ -255,7 +255,11 @@ def test_a_fit_that_concludes_otherwise_is_said_first():
     fit = robjects.r(
         'metafor::rma(measure="OR", ai=c(10,15), n1i=c(100,120), ci=c(22,25), n2i=c(100,110))'
     )
-    assert str(mt.tipping_point(fit, priors="paper")).split(". ")[1].startswith("This model's conclusion differs")
+    assert (
+        str(mt.tipping_point(fit, priors="paper"))
+        .split(". ")[1]
+        .startswith("This model's conclusion differs")
+    )
 
 
 @pytest.mark.parametrize(
