@@ -1,19 +1,21 @@
 """The checks that every table of arms passes, wherever it came from."""
 
 import dataclasses
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..errors import InputError
 from ..results.text import listing
-from .cells import counts, label, one_spelling
+from .cells import counts, label, numbers, one_spelling
 from .columns import key
 from .names import CONTROL_NAMES
-from .tables import Arms, FittedEstimate
+from .tables import ARM_COLUMNS, Arms, FittedEstimate
 
 MOST_STUDIES, MOST_TREATMENTS = 20_000, 100
+_WHOLE = ("events", "n")
 
 
 def checked_arms(
@@ -22,26 +24,24 @@ def checked_arms(
     notes: Iterable[str] = (),
     fit: FittedEstimate | None = None,
 ) -> Arms:
-    """Check ``study, treatment, events, n``, in which an absent arm is blank, 0/0 or left out.
+    """Check ``study, treatment`` and the `ARM_COLUMNS` of any kind.
 
-    Give `reference` only if the source says which arm is the control. Otherwise it stays empty
-    until `with_reference` settles it.
+    An absent arm is blank, of size 0 or left out. Give `reference` only if the source says which
+    arm is the control. Otherwise it stays empty until `with_reference` settles it.
     """
-    notes = list(notes)
+    notes, names = list(notes), ARM_COLUMNS[Arms(table).kind]
     studies = one_spelling(table["study"], "study", notes)
     arms = pd.DataFrame(
-        {
-            "study": studies,
-            "treatment": one_spelling(table["treatment"], "treatment", notes),
-            "events": counts(table["events"], studies),
-            "n": counts(table["n"], studies),
-        }
+        {"study": studies, "treatment": one_spelling(table["treatment"], "treatment", notes)}
+        | {name: (counts if name in _WHOLE else numbers)(table[name], studies) for name in names}
     )
-    _check_counts(arms)
-    kept = arms[arms["n"] > 0].astype({"events": "int64", "n": "int64"}).reset_index(drop=True)
+    outcome, size = arms[names[0]].to_numpy(), arms[names[-1]].to_numpy()
+    check_arm_values(arms, names)
+    kept = arms[(size > 0) & ~np.isnan(outcome)].reset_index(drop=True)
+    kept = kept.astype({name: "int64" for name in names if name in _WHOLE})
     reporting = set(kept["study"])
-    if empty := [study for study in dict.fromkeys(studies) if study not in reporting]:
-        notes.append(f"Left out, having no patients in any arm: {listing(empty, 50)}.")
+    silent = [study for study in dict.fromkeys(studies) if study not in reporting]
+    note_left_out(notes, "not reporting the outcome", silent)
     check_study_count(len(reporting))
     _check_design(kept, arms["treatment"].unique())
     checked = Arms(kept, notes=tuple(notes), fit=fit)
@@ -75,6 +75,11 @@ def check_study_count(count: int) -> None:
     """Refuse fewer than two studies, or more than the limit."""
     if count < 2:
         raise InputError(f"A meta-analysis needs at least two studies with data; found {count}.")
+    check_study_limit(count)
+
+
+def check_study_limit(count: int) -> None:
+    """Refuse more studies than the limit."""
     if count > MOST_STUDIES:
         raise InputError(
             f"{count:,} studies are past the limit of {MOST_STUDIES:,}. If the table holds "
@@ -82,23 +87,62 @@ def check_study_count(count: int) -> None:
         )
 
 
-def _check_counts(arms: pd.DataFrame) -> None:
-    events, n = arms["events"].to_numpy(), arms["n"].to_numpy()
-    cure = "Give both, or leave both blank for an absent arm."
+def check_treatment_count(count: int) -> None:
+    """Refuse more treatments than the limit."""
+    if count > MOST_TREATMENTS:
+        raise InputError(
+            f"{count:,} treatments are past the limit of {MOST_TREATMENTS}. "
+            "Check that the treatment column is the right one."
+        )
+
+
+def note_left_out(notes: list[str], reason: str, names: Sequence[str]) -> None:
+    """Say which studies or rows were left out, if any were."""
+    if len(names):
+        notes.append(f"Left out, {reason}: {listing(names, 50)}.")
+
+
+def check_arm_values(arms: Mapping[str, Any] | pd.DataFrame, names: Sequence[str]) -> None:
+    """Refuse an arm whose numbers, called `names`, are impossible or only partly given.
+
+    A study that gives only its sizes did not report the outcome, and passes.
+    """
+    values = {name: np.asarray(arms[name], dtype=float) for name in names}
+    studies = np.asarray(arms["study"], dtype=object)
+    first, last = names[0], names[-1]
+    outcome, size = values[first], values[last]
+    reporting = set(studies[~np.isnan(outcome)])
+    expected = (size > 0) & np.array([study in reporting for study in studies], dtype=bool)
+    cure = "Give all its numbers, or leave them all blank for an absent arm."
+    shown = "a mean of {mean:g}" if first == "mean" else "{events:.0f} events"
+    sized = "an n of {n:.0f}" if last == "n" else "a time of {time:g}"
+    absent = "mean" if first == "mean" else "events (0 if there were none)"
     faults = {
-        "{events:.0f} events in {n:.0f} patients. Events cannot exceed n; correct the counts.": (
-            events > n
-        ),
-        "{events:.0f} events, but no n. " + cure: (events >= 0) & np.isnan(n),
-        "an n of {n:.0f}, but no events (0 if there were none). " + cure: np.isnan(events)
-        & (n > 0),
+        f"{shown}, but no {last}. {cure}": ~np.isnan(outcome) & np.isnan(size),
+        f"{sized}, but no {absent}. {cure}": np.isnan(outcome) & expected,
     }
+    if first == "mean":
+        given = ~np.isnan(outcome) & (size > 0)
+        faults |= {
+            f"{shown}, but no sd. Work it out from an SE or an interval, impute it, or leave the "
+            "study's means blank.": given & np.isnan(values["sd"]),
+            "an sd of {sd:g}. It must be above zero; correct it, or leave the study's means "
+            "blank.": given & (values["sd"] <= 0),
+            f"{shown} in no patients. Correct n.": (size == 0) & (abs(outcome) > 0),
+        }
+    elif last == "time":
+        impossible = (size < 0) | (size == 0) & (outcome > 0)
+        faults[f"{shown} in a time of {{time:g}}. Give the person-time, above zero."] = impossible
+    else:
+        faults[f"{shown} in {{n:.0f}} patients. Events cannot exceed n; correct the counts."] = (
+            outcome > size
+        )
     for problem, faulty in faults.items():
         if faulty.any():
-            arm = arms[faulty].iloc[0]
-            others = arms["study"][faulty].unique()[1:]
+            row, others = faulty.argmax(), pd.unique(studies[faulty])[1:]
             raise InputError(
-                f'Study "{arm["study"]}", arm "{arm["treatment"]}", has {problem.format(**arm)}'
+                f'Study "{studies[row]}", arm "{np.asarray(arms["treatment"])[row]}", has '
+                + problem.format(**{name: column[row] for name, column in values.items()})
                 + (f" Also: {listing(others)}." if len(others) else "")
             )
 
@@ -111,15 +155,11 @@ def _check_design(arms: pd.DataFrame, treatments: Sequence[str]) -> None:
             f'"{repeated["treatment"].iloc[0]}" appears more than once. Remove the repeat, add '
             "the counts together, or give different studies different labels."
         )
-    if len(treatments) > MOST_TREATMENTS:
-        raise InputError(
-            f"{len(treatments):,} treatments are past the limit of {MOST_TREATMENTS}. "
-            "Check that the treatment column is the right one."
-        )
+    check_treatment_count(len(treatments))
     reported = set(arms["treatment"])
     if absent := [name for name in treatments if name not in reported]:
         raise InputError(
-            f'No study reports the arm "{absent[0]}", so it cannot be compared. Add its counts.'
+            f'No study reports the arm "{absent[0]}", so it cannot be compared. Add its data.'
         )
     if len(reported) < 2:
         raise InputError(

@@ -18,6 +18,7 @@ from ..results.text import listing
 MOST_PATIENTS = 10**9
 
 _ABSENT = {"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "nr", ".", "-", "--", "–", "—"}
+_ABSENT |= {"---", "n.r.", "n/r", "not reported", "not available", "not estimable", "missing"}
 _PLAIN = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = {
@@ -31,6 +32,10 @@ _UNPRINTABLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f-\x9f\u200b\ufe
 
 class DecimalCommaText(str):
     """A cell of a file whose decimal mark is taken to be the comma, as it has semicolons."""
+
+
+class SpannedText(str):
+    """The value of a workbook's merged cell, in a row below the first that it spans."""
 
 
 def part_of(cell: Any, text: str) -> str:
@@ -87,6 +92,8 @@ def counts(column: pd.Series, studies: Sequence[str]) -> np.ndarray:
         values = column.to_numpy(dtype=float, na_value=np.nan)
     else:
         cells = _tidied(column, studies)
+        problem = "is a percentage. Give the count itself."
+        refuse([str(cell).endswith("%") for cell in cells], column, studies, problem)
         mark = _evident_mark(cells) or _usual_mark(column)
         unclear = [
             isinstance(c, str) and mark in c and bool(_EITHER_WAY.fullmatch(c)) for c in cells
@@ -99,9 +106,16 @@ def counts(column: pd.Series, studies: Sequence[str]) -> np.ndarray:
     refuse(values < 0, column, studies, "is negative. Leave an absent arm blank.")
     refuse(values > MOST_PATIENTS, column, studies, f"is past the limit of {MOST_PATIENTS:,}.")
     whole = values.round()
-    problem = "is not a whole number. Give the counts themselves, with no continuity correction."
+    problem = "is not a whole number. Give the count, with no percentage or continuity correction."
     refuse(abs(values - whole) > 1e-6, column, studies, problem)
     return whole
+
+
+def rounding(*columns: np.ndarray) -> float:
+    """Half a unit in the last decimal place that the numbers have."""
+    values = np.concatenate([np.ravel(column) for column in columns])
+    values = values[~np.isnan(values)]
+    return 0.5 * 10.0 ** -next((p for p in range(6) if (values.round(p) == values).all()), 6)
 
 
 def refuse(faulty: Any, column: pd.Series, studies: Sequence[str], problem: str) -> None:

@@ -32,6 +32,12 @@ TOTAL_LABELS = {
     *("total", "totals", "subtotal", "grandtotal", "total95ci", "subtotal95ci", "totalevents"),
     *("sum", "overall", "pooled", "allstudies", "gesamt", "summe"),
 }
+_PERCENT = re.compile(r"%|per ?cent|(?<![a-z])pct", re.IGNORECASE)
+_DECORATION = re.compile(
+    r"\b(?:n|no\.?) ?\(%\)|\(n(?:, ?%)?\)|, n$|\b(?:no|nr)\.? of\b|^(?:no|nr)\. |\^\w+$|[¹²³⁰⁴-⁹]"
+    r"|\b(?:number|num|of|in|the|group|arm|percent|percentage|pct)\b",
+    re.IGNORECASE,
+)
 _WORD = re.compile(r"[^\W\deE]")  # a letter that no number holds
 
 
@@ -130,17 +136,35 @@ def row_labels(table: pd.DataFrame, column: str | None) -> list[str]:
     return [a if not a or y in a else f"{a} {y}" for a, y in zip(labels, years, strict=True)]
 
 
+def is_percentage(name: object) -> bool:
+    """Whether a column's name speaks of percentages."""
+    return bool(_PERCENT.search(label(name)))
+
+
+@functools.lru_cache(4096)
+def plain_key(name: str) -> str:
+    """`key`, without the words, units and footnote marks that people add to a column's name."""
+    return key(_DECORATION.sub(" ", label(name).replace("_", " ")))
+
+
+@functools.cache
+def _keys(names: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(map(key, names))
+
+
 def _recognised(names: list[str], ours: str, others: Collection[str]) -> str | None:
-    keys = {name: key(name) for name in names}
-    choices = [[name] for name in STUDY_NAMES] if ours == "study" else [[ours], list(others)]
-    for choice in choices:
-        wanted = set(map(key, choice))
-        found = [name for name in names if keys[name] in wanted]
-        if len(found) > 1 and ours not in found:
-            raise InputError(
-                f"Each of the columns {listing(found)} could be {ours}. "
-                f'Say which with columns={{"{ours}": "{found[0]}"}}.'
-            )
-        if found:
-            return ours if ours in found else found[0]
+    choices = [(name,) for name in STUDY_NAMES] if ours == "study" else [(ours,), tuple(others)]
+    for reading in (key, plain_key):
+        keys = {name: reading(name) for name in names}
+        for choice in choices:
+            found = [name for name in names if keys[name] in _keys(choice)]
+            if len(found) > 1:
+                found = [name for name in found if not is_percentage(name)] or found
+            if len(found) > 1 and ours not in found:
+                raise InputError(
+                    f"Each of the columns {listing(found)} could be {ours}. "
+                    f'Say which with columns={{"{ours}": "{found[0]}"}}.'
+                )
+            if found:
+                return ours if ours in found else found[0]
     return None

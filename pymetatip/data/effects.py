@@ -1,5 +1,6 @@
 """The checks that every table of effects passes, and the effects that arms give."""
 
+import dataclasses
 from collections.abc import Iterable
 
 import numpy as np
@@ -8,11 +9,15 @@ import pandas as pd
 from .. import checks
 from ..errors import InputError
 from ..results.text import listing
-from .arm_checks import check_study_count
+from .arm_checks import check_study_count, note_left_out
 from .cells import numbers, one_spelling, refuse
 from .columns import study_labels
-from .effect_sizes import two_by_two
-from .tables import COUNT_MEASURES, Arms, Effects, FittedEstimate
+from .covariates import of_studies
+from .effect_sizes import usual_effect
+from .tables import ARM_COLUMNS, COUNT_MEASURES, Arms, Effects, FittedEstimate
+
+DERIVED_MEASURES = {"binary": COUNT_MEASURES, "rate": ("IRR", "IRD"), "mean": ("MD", "SMD", "ROM")}
+"""What ``measure=`` can make of arms of each kind."""
 
 
 def checked_effects(
@@ -21,19 +26,15 @@ def checked_effects(
     notes: Iterable[str] = (),
     fit: FittedEstimate | None = None,
 ) -> Effects:
-    """Check ``study, yi, vi``. A study with neither number is left out, with a note."""
+    """Check ``study, yi, vi``. A study with no estimate is left out, with a note."""
     notes, studies = list(notes), study_labels(table, "study")
     studies = one_spelling(pd.Series(studies), "study", notes)
     yi, vi = numbers(table["yi"], studies), numbers(table["vi"], studies)
     refuse(vi <= 0, table["vi"], studies, "is not above zero, as a variance must be.")
-    cure = "Give both, or leave both blank."
-    refuse(np.isnan(vi) & ~np.isnan(yi), table["yi"], studies, f"has no variance. {cure}")
-    refuse(np.isnan(yi) & ~np.isnan(vi), table["vi"], studies, f"has no estimate. {cure}")
+    problem = "has no variance. Give one, or leave the estimate blank."
+    refuse(np.isnan(vi) & ~np.isnan(yi), table["yi"], studies, problem)
     effects = pd.DataFrame({"study": studies, "yi": yi, "vi": vi})
-    if np.isnan(yi).any():
-        notes.append(
-            f"Left out, having no estimate: {listing(effects['study'][np.isnan(yi)], 50)}."
-        )
+    note_left_out(notes, "having no estimate", effects["study"][np.isnan(yi)].tolist())
     effects = effects.dropna().reset_index(drop=True)
     check_study_count(len(effects))
     if len(repeated := effects["study"][effects["study"].duplicated()]):
@@ -45,21 +46,42 @@ def checked_effects(
 
 
 def effects_of_arms(arms: Arms, measure: str | None = None) -> Effects:
-    """The effects of the studies that have both arms, as metafor's ``escalc`` gives them."""
-    measure = checks.choice("measure", measure or "OR", COUNT_MEASURES)
+    """The effects of the studies that have both arms, as metafor's ``escalc`` gives them.
+
+    The measure is by default the source's own, or else the first of `DERIVED_MEASURES`.
+    """
+    choices, names = DERIVED_MEASURES[arms.kind], ARM_COLUMNS[arms.kind]
+    usual = arms.measure if arms.measure in choices else choices[0]
+    measure = checks.choice("measure", measure or usual, choices)
     if len(arms.treatments) > 2:
         raise InputError(
             f"A contrast compares two treatments, and these data have {listing(arms.treatments)}. "
             "Keep two, or use the arm-based model."
         )
-    events, n = arms.by_study("events"), arms.by_study("n")
-    both = (n > 0).all(axis=1)
-    (events_c, events_t), (n_c, n_t) = events[both].to_numpy().T, n[both].to_numpy().T
-    yi, vi, corrected = two_by_two(measure, events_t, n_t, events_c, n_c)
-    studies, notes = n.index[both], list(arms.notes)
-    if not both.all():
-        notes.append(f"Left out, having one arm and so no contrast: {listing(n.index[~both], 50)}.")
+    both = (arms.by_study(names[-1]) > 0).all(axis=1)
+    control, treated = np.array([arms.by_study(n)[both] for n in names], float).transpose(2, 0, 1)
+    yi, vi, corrected = usual_effect(measure, treated, control)
+    studies, notes = both.index[both], list(arms.notes)
+    if (undefined := ~np.isfinite(yi + vi)).any():
+        need = "means above zero" if measure == "ROM" else "more patients"
+        raise InputError(
+            f'Study "{studies[undefined][0]}" has no {measure}, which needs {need}. Correct it, '
+            f'or use measure="{choices[0]}".'
+        )
+    note_left_out(notes, "having one arm and so no contrast", both.index[~both].tolist())
     if corrected.any():
-        notes.append(f"0.5 was added to each cell of: {listing(studies[corrected], 50)}.")
-    table = pd.DataFrame({"study": studies, "yi": yi, "vi": vi})
-    return checked_effects(table, measure, notes, arms.fit)
+        where = "each cell" if arms.kind == "binary" else "the events in each arm"
+        notes.append(f"0.5 was added to {where} of: {listing(studies[corrected], 50)}.")
+    effects = checked_effects(pd.DataFrame({"study": studies, "yi": yi, "vi": vi}), measure, notes)
+    moderators = arms.moderators and dataclasses.replace(
+        arms.moderators, design=arms.moderators.design.loc[studies]
+    )
+    return dataclasses.replace(
+        effects,
+        fit=arms.fit,
+        level=arms.level,
+        null=arms.null if measure == arms.measure else None,
+        labels=arms.labels,
+        moderators=moderators,
+        covariates=None if arms.covariates is None else of_studies(arms.covariates, studies),
+    )

@@ -75,6 +75,11 @@ class Source:
 
 
 @dataclass(frozen=True, eq=False)
+class StudyRows(Source):
+    """A table in which each row is known to be one study, as a review's own analysis is."""
+
+
+@dataclass(frozen=True, eq=False)
 class Arms(Source):
     """``study, treatment`` and the `ARM_COLUMNS` of its kind: a row for each arm that exists."""
 

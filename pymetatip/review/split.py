@@ -11,11 +11,10 @@ from ..data.tables import Analysis, Source
 from ..errors import InputError
 from ..results.text import listing
 from ..sources.reading import read_source
-from ..sources.tables.arms import arm_columns
-from ..sources.tables.effects import effect_columns
+from ..sources.tables.effects import require_columns
+from ..sources.tables.other_columns import GROUPING_NAMES
 
 MOST_ANALYSES = 100_000
-_USUAL_GROUPS = ("review", "comparison", "analysis", "outcome")
 
 
 def split_analyses(
@@ -32,7 +31,7 @@ def split_analyses(
     names = _grouping_columns(content.table, by, notes)
     labels = [one_spelling(content.table[name], name, notes) for name in names]
     table = content.table.drop(columns=names)
-    (effect_columns if contrast else arm_columns)(table, columns)  # one error, not one an analysis
+    require_columns(table, columns)  # one error, not one an analysis
     rows: dict[tuple[str, ...], list[int]] = {}
     for row, group in enumerate(zip(*labels, strict=True)):
         rows.setdefault(group, []).append(row)
@@ -51,7 +50,7 @@ def _grouping_columns(
         if isinstance(by, str) and find_column(table, by) is None:
             asked = by.split(",")
         return list(dict.fromkeys(require_column(table, label(name), "by=") for name in asked))
-    names = [name for usual in _USUAL_GROUPS if (name := find_column(table, usual))]
+    names = [name for usual in GROUPING_NAMES if (name := find_column(table, usual))]
     if not names:
         raise InputError(
             "Which columns tell the meta-analyses apart? Name them with by= (--by in a shell). "

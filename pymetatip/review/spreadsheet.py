@@ -3,11 +3,13 @@
 import re
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import pandas as pd
 
 from .. import checks
 from ..data.cells import label
+from ..errors import InputError
 from ..files import PathLike, atomic_path
 
 _FORMULA = re.compile(
@@ -18,11 +20,27 @@ _FORMULA = re.compile(
 def write_table(table: pd.DataFrame, path: PathLike) -> None:
     """Write CSV or Excel, by the ending of `path`."""
     ending = checks.choice("the table's ending", Path(path).suffix.lower(), (".csv", ".xlsx"))
+    _refuse_to_replace_data(Path(path).expanduser(), ending)
     with atomic_path(path) as scratch:
         if ending == ".csv":
             table.map(_quoted).rename(columns=_quoted).to_csv(scratch, index=False)
         else:
             _write_workbook(table, scratch)
+
+
+def _refuse_to_replace_data(path: Path, ending: str) -> None:
+    """Data are tables too, and may have reached us as a frame. So only a summary is replaced."""
+    if not path.is_file() or not path.stat().st_size:
+        return
+    try:
+        header = (pd.read_csv if ending == ".csv" else pd.read_excel)(path, nrows=0).columns
+    except (OSError, ValueError, BadZipFile):
+        header = []
+    if "verdict" not in header:
+        raise InputError(
+            f"{path} is not an earlier summary, and would be overwritten. Choose another name, or "
+            "delete it first."
+        )
 
 
 def _quoted(cell: Any) -> Any:

@@ -7,22 +7,25 @@ import pandas as pd
 
 from ..data.arm_checks import with_reference
 from ..data.columns import Columns
+from ..data.covariates import Covariates
 from ..data.effects import effects_of_arms
 from ..data.outcomes import Outcomes
 from ..data.tables import Arms, Effects
+from ..errors import InputError
 from ..rlink.objects import is_r_source
 from .outcome_tables import settled_outcomes
 from .r_fits.multivariate import read_multivariate
 from .r_fits.readers import r_arms, r_effects
 from .reading import read_table
 from .tables.arms import table_arms
-from .tables.effects import table_effects
+from .tables.effects import has_arms, table_effects
+from .tables.layouts import KIND_WORDS
 
 
 def read_arms(
     source: Any, columns: Columns | None = None, reference: str | None = None
 ) -> pd.DataFrame:
-    """Read and check the counts that an analysis of `source` would use.
+    """Read and check the arms that an analysis of `source` would use.
 
     Parameters
     ----------
@@ -36,7 +39,9 @@ def read_arms(
     Returns
     -------
     pandas.DataFrame
-        ``study, treatment, events, n``, one row an arm. ``attrs["reference"]`` keeps the control
+        One row an arm: ``study, treatment``, then ``events, n`` or ``events, time`` or
+        ``mean, sd, n``.
+        ``attrs["reference"]`` keeps the control
         for an analysis of this table, and ``attrs["notes"]`` says what was assumed or left out,
         which is also printed on standard error.
     """
@@ -48,9 +53,21 @@ def read_arms(
     return table
 
 
-def load_arms(source: Any, columns: Columns | None = None, reference: str | None = None) -> Arms:
-    """The checked arms of any source, with the control settled."""
-    return with_reference(_arms(source, columns, reference))
+def load_arms(
+    source: Any,
+    columns: Columns | None = None,
+    reference: str | None = None,
+    covariates: Covariates = None,
+    kind: str | None = "binary",
+) -> Arms:
+    """The checked arms of any source, with the control settled. With no `kind`, any will do."""
+    arms = with_reference(_arms(source, columns, reference, covariates, kind))
+    if kind and kind != arms.kind:
+        raise InputError(
+            f"These data are {KIND_WORDS[arms.kind]}, and this arm-based analysis needs "
+            f'{KIND_WORDS[kind]}. Analyse them with model="contrast".'
+        )
+    return arms
 
 
 def load_effects(
@@ -58,15 +75,33 @@ def load_effects(
     columns: Columns | None = None,
     measure: str | None = None,
     reference: str | None = None,
+    covariates: Covariates = None,
 ) -> Effects:
-    """The checked effects of any source: its ``yi`` with ``vi`` or ``sei``, or else its counts."""
+    """The checked effects of any source: its own estimates, or else those that its arms give."""
     if isinstance(source, Effects):
         return source
     if isinstance(source, Arms):
-        return effects_of_arms(load_arms(source, reference=reference), measure)
+        return effects_of_arms(load_arms(source, reference=reference, kind=None), measure)
     if is_r_source(source):
         return r_effects(source, columns, measure, reference)
-    return table_effects(read_table(source), columns, measure, reference)
+    return table_effects(read_table(source), columns, measure, reference, covariates)
+
+
+def load_any(
+    source: Any,
+    columns: Columns | None = None,
+    measure: str | None = None,
+    reference: str | None = None,
+    covariates: Covariates = None,
+) -> Arms | Effects:
+    """The arms of any source if it has them and no `measure` is asked for; otherwise effects."""
+    if is_r_source(source):
+        return load_arms(source, columns, reference, covariates, kind=None)
+    if not isinstance(source, Arms | Effects):
+        source = read_table(source)
+    if measure is None and has_arms(source, columns):
+        return load_arms(source, columns, reference, covariates, kind=None)
+    return load_effects(source, columns, measure, reference, covariates)
 
 
 def load_outcomes(
@@ -83,11 +118,22 @@ def load_outcomes(
     return settled_outcomes(content, columns, within_correlation, relation, measure)
 
 
-def _arms(source: Any, columns: Columns | None, reference: str | None) -> Arms:
+def _arms(
+    source: Any,
+    columns: Columns | None,
+    reference: str | None,
+    covariates: Covariates = None,
+    kind: str | None = None,
+) -> Arms:
     if isinstance(source, Arms):
         arms = source
     elif is_r_source(source):
         arms = r_arms(source, columns, reference)
+    elif has_arms(source := read_table(source), columns):
+        arms = table_arms(source, columns, reference=reference, covariates=covariates, kind=kind)
     else:
-        arms = table_arms(read_table(source), columns)
+        raise InputError(
+            "These data are effect estimates, with no counts, rates or means for each arm. "
+            'Analyse them with model="contrast".'
+        )
     return arms if reference is None else with_reference(arms, reference)

@@ -13,13 +13,13 @@ from ..data.tables import Analysis, Source
 from ..errors import InputError
 from ..results.text import listing
 from ..rlink.objects import is_r_source
-from .files import formats
+from .files import formats, workbooks
 from .r_fits.readers import r_table
 from .revman import outcomes as revman_outcomes
 from .revman import parsing as revman
 
-_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
-_WITH_PART = re.compile(r"(.+\.(?:xls[xm]|rm5|zip|csv))#(.+)", re.IGNORECASE)
+_STATA = re.compile(rb"<stata_dta>|[\x69-\x73][\x01\x02]\x01\0")
+_WITH_PART = re.compile(r"(.+\.(?:xls[xm]?|ods|rm5|zip|csv))#(.+)", re.IGNORECASE)
 
 
 def read_table(source: Any) -> Source:
@@ -59,8 +59,8 @@ def read_source(source: Any) -> Source | list[Analysis]:
         if not path.exists() and (split := _WITH_PART.fullmatch(str(path))):
             path, part = Path(split[1]), split[2]
         data = formats.read_bytes(path)
-        if _is_workbook(data):
-            content, part = formats.excel_table(data, part), None
+        if workbooks.is_workbook(data):
+            content, part = workbooks.workbook_table(data, part), None
         else:
             content = _parsed(data)
     else:
@@ -89,13 +89,10 @@ def _frame_source(frame: pd.DataFrame) -> Source:
     )
 
 
-def _is_workbook(data: bytes) -> bool:
-    return data.startswith(b"PK\x03\x04") and "xl/workbook.xml" in formats.open_zip(data).namelist()
-
-
 def _parsed(data: bytes) -> Source | list[revman_outcomes.Outcome]:
-    if data.startswith(_OLD_EXCEL):
-        raise InputError("This is an old .xls or a locked workbook. Save it as .xlsx or CSV.")
+    if _STATA.match(data):
+        return formats.stata_table(data)
+    formats.refuse_other_formats(data)
     if data.startswith(b"PK\x03\x04"):
         return revman.package_outcomes(data)
     start = data[:200].replace(b"\0", b"")

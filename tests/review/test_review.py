@@ -94,9 +94,9 @@ def test_only_what_changed_is_run_again(tmp_path, monkeypatch):
     sizes, real = [], analysis.tipping_point
 
     @functools.wraps(real)
-    def counted(table, **options):
-        sizes.append(len(table))
-        return real(table, **options)
+    def counted(source, **options):
+        sizes.append(len(source.table))
+        return real(source, **options)
 
     def run(first, second, **options):
         sizes.clear()

@@ -90,7 +90,7 @@ def test_authors_take_their_years():
         (changed(events_t="few"), '"B", column "events_t": "few" is not a number'),
         (changed(events_t=True), '"B", column "events_t": "True" is not a number'),
         (changed(events_t="0/25"), '"B": column "events_t" gives another n'),
-        (changed(study="A"), '"A" has a duplicate arm'),
+        (changed(study="A", events_t=1, n_t=10, events_c=4, n_c=11), '"A" has a duplicate row'),
         (changed(study=None), "Row 2 of the data has no study"),
         (changed(study="Subtotal"), "summary of other rows"),
         (WIDE[:1], "at least two studies"),
@@ -110,7 +110,7 @@ def test_bad_tables_name_the_cause(table, message):
 def test_a_study_without_patients_is_reported():
     arms = load_arms(changed(n_t=0, events_c=None, n_c=None))
     assert arms.table["study"].tolist() == ["A", "A", "C"]
-    assert arms.notes == ("Left out, having no patients in any arm: B.",)
+    assert arms.notes == ("Left out, not reporting the outcome: B.",)
 
 
 def test_the_control_is_never_guessed_from_order():

@@ -103,7 +103,7 @@ REFUSED = {
     '2 columns are called "n_t"': CLEAN.replace("n_c", "n_t"),
     "no data rows": HEADER,
     "is empty": "",
-    "old .xls": b"\xd0\xcf\x11\xe0" + bytes(100),
+    "locked by a password": b"\xd0\xcf\x11\xe0" + bytes(100),
     "is damaged": b"PK\x03\x04" + bytes(100),
 }
 

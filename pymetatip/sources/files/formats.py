@@ -1,29 +1,44 @@
-"""Bytes, CSV and Excel to rows of cells, within the size limits."""
+"""Bytes, delimited text and Stata files to tables, within the size limits."""
 
 import csv
 import dataclasses
 import gzip
 import io
+import re
 import statistics
-import warnings
 import zipfile
 import zlib
 from pathlib import Path
-from typing import Any
 
+import pandas as pd
 from bs4 import UnicodeDammit
 
 from ...data.cells import DecimalCommaText
 from ...data.tables import Source
 from ...errors import InputError
-from ...results.text import listing
-from .layout import Rows, holds_numbers, table_of_rows
+from ...files import protect_input
+from .layout import Rows, is_number, table_of_rows
 
 MOST_BYTES = 100 * 2**20
 """Of a file, and of what is unzipped from it."""
 MOST_CELLS = 10_000_000
 
 _SEPARATORS = "\t;|,"
+_AS_CSV = "Save the table as CSV or .xlsx."
+_NOT_READ = {
+    rb"%PDF": ("a PDF file", _AS_CSV),
+    rb"\$FL[23]": ("an SPSS file", _AS_CSV),
+    rb"\0{12}\xc2\xea\x81|HEADER RECORD\*": ("a SAS file", _AS_CSV),
+    rb"PAR1|ARROW1": ("a Parquet or Arrow file", "Read it with pandas, and pass the DataFrame."),
+    rb"\x1f\x8b|BZh\d|\xfd7zXZ|RD[AX]\d\n": (
+        "an R workspace or another compressed file",
+        "Save one object with saveRDS() under a name that ends in .rds, or unpack the table.",
+    ),
+    rb"\x89PNG|\xff\xd8\xff": ("a picture", _AS_CSV),
+    rb"\{\\rtf": ("an RTF document", _AS_CSV),
+    rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype html|html|table)": ("a web page (HTML)", _AS_CSV),
+    rb'\s*(\[\s*)?\{\s*"': ("a JSON file", f"{_AS_CSV} A saved result is opened with load."),
+}
 
 
 def read_bytes(path: Path) -> bytes:
@@ -34,7 +49,8 @@ def read_bytes(path: Path) -> bytes:
     except (OSError, EOFError, zlib.error) as error:
         reason = getattr(error, "strerror", None) or error
         raise InputError(f"Cannot read {path}: {reason}.") from error
-    _check_size(len(data))
+    check_size(len(data))
+    protect_input(path)
     if not data.strip():
         raise InputError(f"The file {path} is empty.")
     return data
@@ -51,7 +67,7 @@ def open_zip(data: bytes) -> zipfile.ZipFile:
 def unzip(archive: zipfile.ZipFile, name: str) -> bytes:
     """One member of an archive."""
     size = archive.getinfo(name).file_size
-    _check_size(size)
+    check_size(size)
     try:
         with archive.open(name) as member:
             return member.read(size)
@@ -62,19 +78,7 @@ def unzip(archive: zipfile.ZipFile, name: str) -> bytes:
 def csv_table(data: bytes) -> Source:
     """The table in delimited text."""
     decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
-    lines = io.StringIO(decoded.unicode_markup, newline=None).readlines()
-    top = [line for line in lines[:200] if line.strip()] or [""]
-    separator = max(_SEPARATORS, key=lambda s: statistics.median_high(x.count(s) for x in top))
-    _check_cells(len(lines) + data.count(separator.encode()))
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    text = DecimalCommaText if separator == ";" else str
-    try:
-        source = table_of_rows([list(map(text, row)) for row in reader])
-    except csv.Error as error:
-        raise InputError(
-            f"Cannot read the file as CSV by line {reader.line_num}: {error}. "
-            "Look for a stray or unclosed quotation mark."
-        ) from error
+    source = table_of_rows(_split(io.StringIO(decoded.unicode_markup, newline=None).readlines()))
     if str(decoded.original_encoding).startswith("utf"):
         return source
     note = (
@@ -84,60 +88,74 @@ def csv_table(data: bytes) -> Source:
     return dataclasses.replace(source, notes=(*source.notes, note))
 
 
-def excel_table(data: bytes, sheet: str | None) -> Source:
-    """The table on `sheet`, or on the only visible sheet that has one."""
-    _check_size(sum(member.file_size for member in open_zip(data).infolist()))
-    sheets = _sheets(data, formulas=False)
-    chosen = [name for name, rows in sheets.items() if holds_numbers(rows)] or list(sheets)[:1]
-    if sheet is not None:
-        chosen = [name for name in sheets if name.casefold() == sheet.casefold()]
-    if len(chosen) != 1:
-        names = chosen or list(sheets)
-        raise InputError(
-            f"The workbook has the sheets {listing(names, 30)}. "
-            f'Choose one by adding its name to the path, as in "FILE.xlsx#{"".join(names[:1])}".'
-        )
-    # A formula that was never calculated has no value, and must not pass for a blank cell.
-    rows = [
-        [formula if value is None else value for value, formula in zip(*pair, strict=True)]
-        for pair in zip(sheets[chosen[0]], _sheets(data, formulas=True)[chosen[0]], strict=True)
-    ]
-    width = max(map(len, rows), default=0)
-    _check_cells(width * len(rows))
-    return table_of_rows([row + [None] * (width - len(row)) for row in rows])
-
-
-def _sheets(data: bytes, formulas: bool) -> dict[str, Rows]:
-    import openpyxl
-
+def stata_table(data: bytes) -> Source:
+    """The table in a Stata file, with value labels in place of their codes."""
     try:
-        with warnings.catch_warnings(action="ignore"):  # about styles and extensions
-            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=not formulas)
-            return {s.title: _rows(s) for s in book.worksheets if s.sheet_state == "visible"}
-    except InputError:
-        raise
-    except Exception as error:  # openpyxl has no error class for a damaged workbook
-        raise InputError(f"Cannot read the workbook ({error}). Save it again as .xlsx.") from error
+        table = pd.read_stata(io.BytesIO(data))
+    except Exception as error:  # pandas has no error class for a damaged file
+        raise InputError(f"Cannot read the Stata file ({error}). Export it as CSV.") from error
+    check_cells(table.size)
+    # Stata's default is single precision, in which 0.1 is 0.10000000149.
+    singles = table.select_dtypes("float32")
+    return Source(table.assign(**singles.astype(str).astype(float)))
 
 
-def _rows(sheet: Any) -> Rows:
-    sheet.reset_dimensions()  # some programs record a wrong size, which would cut the table short
-    rows, cells = [], 0
-    for row in sheet.iter_rows():
-        cells += len(row) + 1
-        _check_cells(cells)
-        # A formula whose result is empty text is a blank on purpose.
-        rows.append(["" if c.value is None and c.data_type == "str" else c.value for c in row])
+def refuse_other_formats(data: bytes) -> None:
+    """Name a format that is not read, rather than take its bytes for a table."""
+    for signature, (name, cure) in _NOT_READ.items():
+        if re.match(signature, data[:400], re.DOTALL):
+            raise InputError(f"This is {name}, which is not read. {cure}")
+
+
+def _split(lines: list[str]) -> Rows:
+    """Cells parted by the commonest separator or, if there is none, by spaces."""
+    top = [line for line in lines[:200] if line.strip()] or [""]
+    usual = {s: statistics.median_high(line.count(s) for line in top) for s in _SEPARATORS + " "}
+    separator = max(_SEPARATORS, key=usual.__getitem__)
+    if usual[" "] and not usual[separator]:
+        separator, lines = " ", [line.strip() for line in lines]
+        aligned = [re.sub(" {2,}", "\t", line) for line in lines]
+        gaps = {line.count("\t") for line in aligned if line}
+        if len(gaps) == 1 and min(gaps) > 1:
+            separator, lines = "\t", aligned
+    check_cells(len(lines) + sum(line.count(separator) for line in lines))
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    text = DecimalCommaText if separator == ";" else str
+    try:
+        rows: Rows = [list(map(text, row)) for row in reader]
+    except csv.Error as error:
+        raise InputError(
+            f"Cannot read the file as CSV by line {reader.line_num}: {error}. "
+            "Look for a stray or unclosed quotation mark."
+        ) from error
+    return _evenly_spaced(rows) if separator == " " else rows
+
+
+def _evenly_spaced(rows: Rows) -> Rows:
+    """Spaces cannot mark a blank cell, so a short row could have lost any of its cells."""
+    data = {line: row for line, row in enumerate(rows, 1) if sum(map(is_number, row)) > 1}
+    width = statistics.mode(map(len, data.values())) if data else 0
+    for line, row in data.items():
+        if len(row) != width:
+            raise InputError(
+                f'Row {line} ("{row[0][:60]}") has {len(row)} cells between spaces; others have '
+                f"{width}. Write NA for a blank, and quote labels that hold spaces; or save as CSV."
+            )
+    # R's write.table puts no name above its row numbers.
+    if data and len(rows[0]) == width - 1 and all(row[0].isdecimal() for row in data.values()):
+        rows[0].insert(0, "")
     return rows
 
 
-def _check_size(size: int) -> None:
+def check_size(size: int) -> None:
+    """Refuse more bytes than the limit."""
     if size > MOST_BYTES:
         raise InputError(
             f"The file, or what it unzips to, is past the limit of {MOST_BYTES >> 20} MB. Split it."
         )
 
 
-def _check_cells(count: int) -> None:
+def check_cells(count: int) -> None:
+    """Refuse more cells than the limit."""
     if count > MOST_CELLS:
         raise InputError(f"The table is past the limit of {MOST_CELLS:,} cells. Split it.")

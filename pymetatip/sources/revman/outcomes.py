@@ -3,133 +3,98 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-import numpy as np
 import pandas as pd
 
-from ...data.cells import counts, numbers, refuse
-from ...data.columns import key
-from ...data.tables import Analysis, Source
+from ...data.tables import Analysis, Source, StudyRows
 from ...errors import InputError
+from .evidence import Reading, check_patients, proved_reading, total_weight
+from .rows import BINARY, CONTINUOUS, Row
+from .studies import study_table
 
-BINARY, CONTINUOUS = "dichotomous", "continuous"
-
-_ARMS = (["events_t", "n_t"], ["events_c", "n_c"])
-_MEASURES = {"md": "MD", "meandifference": "MD", "smd": "SMD"} | dict.fromkeys(
-    ("stdmeandifference", "standardizedmeandifference", "standardisedmeandifference"), "SMD"
-)
+__all__ = ["BINARY", "CONTINUOUS", "Outcome", "analyses"]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Outcome:
-    """An outcome as any of Cochrane's formats records it."""
+    """An outcome as any of Cochrane's formats records it. None is what the file does not say."""
 
     number: str
     comparison: str
     name: str
-    data_type: str
-    """`BINARY`, `CONTINUOUS`, or empty for any other."""
+    data_type: str | None
+    """`BINARY`, `CONTINUOUS`, `GENERIC`, `OBSERVED_EXPECTED`, or empty for any other."""
     measure: str
     pooled: bool | None
-    """Whether the review totals across subgroups; None if the file does not say."""
-    swapped: bool
-    rows: list[dict[str, str]] = field(default_factory=list)
+    """Whether the review totals across subgroups."""
+    swapped: bool | None
+    subtotals: bool | None = None
+    """Whether it totals within them."""
+    patients: str = ""
+    """How many it says that it pools."""
+    rows: list[Row] = field(default_factory=list)
 
 
 def analyses(outcome: Outcome) -> Iterator[Analysis]:
     """The outcome as one analysis, or one for each subgroup if the review keeps them apart."""
     overall = [row for row in outcome.rows if row.get("scope") != "subgrouponly"]
-    subgroups: dict[tuple[str, str], list[dict[str, str]]] = {}
+    subgroups: dict[tuple[str, str], list[Row]] = {}
     for row in outcome.rows:
         if row.get("scope") != "overallonly":
             subgroups.setdefault((row["subgroup_number"], row["subgroup"]), []).append(row)
-    pooled = outcome.pooled
-    if pooled is None:
-        pooled = len({row["study"] for row in overall}) == len(overall)
-    if (pooled and overall) or not subgroups:
-        yield _analysis(outcome, "", "", overall)
+    try:
+        totals = _totals(outcome, overall, subgroups)
+        reading = proved_reading(outcome.rows, outcome.data_type, outcome.measure, outcome.swapped)
+    except InputError as error:
+        yield Analysis(_labels(outcome, "", ""), Source(pd.DataFrame()), str(error))
+        return
+    if totals:
+        yield _analysis(_labels(outcome, "", ""), overall, reading)
     else:
         for (number, name), rows in subgroups.items():
-            yield _analysis(outcome, number, name, rows)
+            yield _analysis(_labels(outcome, number, name), rows, reading)
 
 
-def _analysis(outcome: Outcome, number: str, subgroup: str, rows: list[dict[str, str]]) -> Analysis:
-    labels = {
+def _totals(
+    outcome: Outcome, overall: list[Row], subgroups: dict[tuple[str, str], list[Row]]
+) -> bool:
+    """Whether the review pools the whole outcome, as opposed to each subgroup."""
+    if not outcome.rows:
+        raise InputError("This outcome has no studies.")
+    pooled, subtotals = outcome.pooled, outcome.subtotals
+    # The studies' weights add up to 100 in whatever the review pools.
+    if not pooled and (weight := total_weight(overall)) is not None:
+        subtotals = subtotals is not False and weight > 0
+        if pooled is None:
+            shares = list(filter(None, map(total_weight, subgroups.values())))
+            apart = len(shares) > 1 and all(abs(share - 100) < 1 for share in shares)
+            pooled = weight > 0 and not apart
+    if pooled is None:
+        pooled = len(subgroups) < 2 or len({row["study"] for row in overall}) == len(overall)
+    if not pooled and (subtotals is False or not any(name for _, name in subgroups)):
+        raise InputError(
+            "The review shows these studies without pooling them: its totals are switched off. "
+            "To pool them all the same, switch totals on, or copy the rows into a plain table."
+        )
+    if pooled and overall:
+        check_patients(overall, outcome.patients)
+    return (pooled and bool(overall)) or not subgroups
+
+
+def _labels(outcome: Outcome, number: str, subgroup: str) -> dict[str, str]:
+    return {
         "analysis": f"{outcome.number}.{number}" if number else outcome.number,
         "comparison": outcome.comparison,
         "outcome": outcome.name,
         "subgroup": subgroup,
     }
-    cells = pd.DataFrame(rows, dtype=object)
+
+
+def _analysis(labels: dict[str, str], rows: list[Row], reading: Reading) -> Analysis:
     notes = [
         f"The review's footnote on {r['study']}: {r['footnote']}" for r in rows if r["footnote"]
     ]
     try:
-        if outcome.data_type not in (BINARY, CONTINUOUS):
-            raise InputError("This outcome has neither counts of events nor means.")
-        if not rows:
-            raise InputError("This outcome has no studies.")
-        table = (_binary if outcome.data_type == BINARY else _continuous)(outcome, cells, notes)
+        table = study_table(rows, reading, notes)
     except InputError as error:
         return Analysis(labels, Source(pd.DataFrame()), str(error))
-    measure = "" if outcome.data_type == BINARY else _MEASURES[key(outcome.measure)]
-    return Analysis(labels, Source(table, notes=tuple(notes), measure=measure))
-
-
-def _binary(outcome: Outcome, cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    studies = cells["study"].tolist()
-    rows = pd.DataFrame({name: counts(cells[name], studies) for arm in _ARMS for name in arm})
-    for events, n in _ARMS:
-        refuse(rows[events] > rows[n], cells[events], studies, f"exceeds {n}. Correct the review.")
-        blank = rows[events].isna() != rows[n].isna()
-        refuse(blank, cells[events], studies, f"and {n} must be both given or both blank.")
-        if outcome.swapped:
-            rows[events] = rows[n] - rows[events]
-    if outcome.swapped:
-        notes.append("Events and non-events were swapped, as they are in the review.")
-    merged = [
-        [study, *_once(str(study), own.fillna(0), notes)]
-        for study, own in rows.groupby(np.array(studies), sort=False)
-    ]
-    return pd.DataFrame(merged, columns=["study", *rows.columns])
-
-
-def _once(study: str, rows: pd.DataFrame, notes: list[str]) -> list[float]:
-    """One row from a study's rows, which a pooled analysis takes to hold different patients."""
-    if len(rows) == 1:
-        return rows.iloc[0].tolist()
-    # Reviewers share out a multi-arm trial's control between its rows, so each has a small one.
-    small_control = rows["n_c"].max() * np.sqrt(len(rows)) < rows["n_t"].min()
-    if small_control and not rows.duplicated(_ARMS[0]).any():
-        kept = rows.sum().tolist()
-        how = "Its control seems to be shared out between its rows, so they were added together"
-    elif len(rows[["n_t", "n_c"]].drop_duplicates()) == 1:
-        kept = rows.iloc[0].tolist()
-        how = "Its rows have the same arm sizes and may be the same patients, so the first was kept"
-    else:
-        kept = [total for arm in _ARMS for total in rows[arm].drop_duplicates().sum()]
-        how = "Its rows were added together, counting a repeated arm once"
-    shown = "{:.0f}/{:.0f} against {:.0f}/{:.0f}".format(*kept)
-    notes.append(f"{study} is listed {len(rows)} times. {how}: {shown}.")
-    return kept
-
-
-def _continuous(outcome: Outcome, cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    """Mean differences, or Hedges' g, by RevMan's formulas."""
-    measure = _MEASURES.get(key(outcome.measure))
-    if measure is None:
-        raise InputError("This outcome is continuous, and the file does not say if MD or SMD.")
-    studies = cells["study"].tolist()
-    mean, sd, n = (
-        np.array([numbers(cells[f"{name}_{arm}"], studies) for arm in "tc"])
-        for name in ("mean", "sd", "n")
-    )
-    # RevMan calls a study with an empty arm or no SD "not estimable".
-    n[:, ((n <= 0) | (sd <= 0)).any(axis=0)] = np.nan
-    yi, vi, total = mean[0] - mean[1], (sd**2 / n).sum(axis=0), n.sum(axis=0)
-    if measure == "SMD":
-        total[total < 4] = np.nan
-        yi *= (1 - 3 / (4 * total - 9)) / np.sqrt(((n - 1) * sd**2).sum(axis=0) / (total - 2))
-        vi = total / n.prod(axis=0) + yi**2 / (2 * (total - 3.94))
-    table = pd.DataFrame({"study": studies, "yi": yi, "vi": vi})
-    table.loc[np.isnan(yi + vi), ["yi", "vi"]] = np.nan
-    return table
+    return Analysis(labels, StudyRows(table, notes=tuple(notes), measure=reading.measure))

@@ -1,9 +1,11 @@
 """Reads Cochrane's formats: RevMan 5 files, their CSV export, and data packages."""
 
+import html
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError
+from zipfile import ZipFile
 
 import pandas as pd
 from defusedxml import DefusedXmlException, ElementTree
@@ -12,7 +14,8 @@ from ...data.cells import is_absent, label, part_of
 from ...data.columns import key, require_column
 from ...errors import InputError
 from ..files import formats
-from .outcomes import BINARY, CONTINUOUS, Outcome
+from .outcomes import Outcome
+from .rows import BINARY, CONTINUOUS, GENERIC, OBSERVED_EXPECTED
 
 Record = dict[str, str]
 
@@ -21,13 +24,26 @@ _RM5_FIELDS = {
     for ours, theirs in (("events", "EVENTS"), ("n", "TOTAL"), ("mean", "MEAN"), ("sd", "SD"))
     for arm, number in (("t", 1), ("c", 2))
 }
-_EXPORT_FIELDS = {ours: key(theirs) for ours, theirs in _RM5_FIELDS.items()}
+_PRINTED_FIELDS = {"lower": "cistart", "upper": "ciend", "weight": "weight"}
+_EXPORT_FIELDS = {ours: key(theirs) for ours, theirs in _RM5_FIELDS.items()} | _PRINTED_FIELDS
+_EXPORT_FIELDS |= {"shown": "effectestimate", "se": "se", "o_e": "oe", "variance": "var"}
+_RM5_ESTIMATES = {"estimate": "ESTIMATE", "se": "SE", "o_e": "O_E", "variance": "VAR"}
+_RM5_ESTIMATES |= {"shown": "EFFECT_SIZE", "lower": "CI_START", "upper": "CI_END"}
 _PACKAGE_FIELDS = {
     f"{ours}_{arm}": group + theirs
     for ours, theirs in (("events", "cases"), ("n", "n"), ("mean", "mean"), ("sd", "sd"))
     for arm, group in (("t", "experimental"), ("c", "control"))
 }
+_PACKAGE_FIELDS |= _PRINTED_FIELDS | {"shown": "mean", "estimate": "givmean", "se": "givse"}
+_PACKAGE_FIELDS |= {"o_e": "oe", "variance": "variance"}
 _ROWS, _SETTINGS = "data-rows.csv", "overall-estimates-and-settings.csv"
+_SUBGROUPS = "subgroup-estimates.csv"
+_DATA_TYPES = {
+    BINARY: ("dic", "dich", "dichotomous"),
+    CONTINUOUS: ("con", "cont", "continuous"),
+    GENERIC: ("iv", "inv", "giv", "genericinversevariance", "contrastlevel"),
+    OBSERVED_EXPECTED: ("ipd", "oe", "oev", "oeandvariance"),
+}
 
 
 def rm5_outcomes(data: bytes) -> list[Outcome]:
@@ -55,19 +71,26 @@ def package_outcomes(data: bytes, inner: bool = False) -> list[Outcome]:
     """The outcomes of a data package, or of the download that holds one."""
     archive = formats.open_zip(data)
     names = [name for name in archive.namelist() if not name.startswith("__MACOSX")]
-    rows, settings, packages = (
+    rows, settings, subgroups, packages = (
         [name for name in names if name.lower().endswith(ending)]
-        for ending in (_ROWS, _SETTINGS, "-data.zip")
+        for ending in (_ROWS, _SETTINGS, _SUBGROUPS, "-data.zip")
     )
     if len(rows) == 1:
-        tables = [formats.csv_table(formats.unzip(archive, n)).table for n in rows + settings[:1]]
-        return _package_outcomes(*tables)
+        return _package_outcomes(
+            *(_member(archive, found) for found in (rows, settings, subgroups))
+        )
     if len(packages) == 1 and not rows and not inner:
         return package_outcomes(formats.unzip(archive, packages[0]), inner=True)
     raise InputError(
         f"A Cochrane data package holds one file named *-{_ROWS}, and this zip file holds "
         f"{len(rows)}. Unzip it and pass the table itself, as CSV or .xlsx."
     )
+
+
+def _member(archive: ZipFile, names: list[str]) -> pd.DataFrame:
+    """The first of the tables called `names`; an empty one if there is none, or it has no rows."""
+    data = formats.unzip(archive, names[0]) if names else b""
+    return formats.csv_table(data).table if b"\n" in data.strip() else pd.DataFrame()
 
 
 def table_outcomes(table: pd.DataFrame) -> list[Outcome] | None:
@@ -77,19 +100,20 @@ def table_outcomes(table: pd.DataFrame) -> list[Outcome] | None:
         require_column(table, "Name", "A RevMan export")
         return _export_outcomes(table)
     if {"analysisgroup", "analysisnumber", "study", "controln"} <= names:
-        return _package_outcomes(table)
+        return _package_outcomes(table, pd.DataFrame(), pd.DataFrame())
     return None
 
 
 def _rm5_outcome(comparison: Element, outcome: Element, names: Mapping[Any, Any]) -> Outcome:
     prefix = outcome.tag.removesuffix("_OUTCOME")
+    fields = _RM5_ESTIMATES if _data_type(prefix) in (GENERIC, OBSERVED_EXPECTED) else _RM5_FIELDS
     rows = [
         {
             "study": label(names.get(row.get("STUDY_ID")) or _name_in_id(row.get("STUDY_ID", ""))),
             "subgroup": "" if parent is outcome else _text(parent, "NAME"),
             "subgroup_number": "" if parent is outcome else parent.get("NO", ""),
             "footnote": _text(row, "FOOTNOTE"),
-            **{ours: row.get(theirs, "") for ours, theirs in _RM5_FIELDS.items()},
+            **{ours: row.get(theirs, "") for ours, theirs in fields.items()},
         }
         for parent in [outcome, *outcome.iterfind(f"{prefix}_SUBGROUP")]
         for row in parent.iterfind(f"{prefix}_DATA")
@@ -99,7 +123,8 @@ def _rm5_outcome(comparison: Element, outcome: Element, names: Mapping[Any, Any]
         comparison=_text(comparison, "NAME"),
         name=_text(outcome, "NAME"),
         data_type=_data_type(prefix),
-        measure=outcome.get("EFFECT_MEASURE", ""),
+        measure=outcome.get("EFFECT_MEASURE") or _text(outcome, "EFFECT_MEASURE"),
+        subtotals=outcome.get("TOTALS") != "NO",
         pooled=outcome.get("TOTALS", "YES") == "YES",
         swapped=outcome.get("SWAP_EVENTS") == "YES",
         rows=rows,
@@ -121,7 +146,9 @@ def _records(table: pd.DataFrame, *numbering: str) -> Iterator[tuple[list[str], 
     """Each row by its columns' keys, after the numbers that place it in the review."""
     names = [key(name) for name in table.columns]
     for cells in table.itertuples(index=False):
-        record = dict(zip(names, (part_of(c, label(c)) for c in cells), strict=True))
+        record = dict(
+            zip(names, (part_of(c, label(html.unescape(label(c)))) for c in cells), strict=True)
+        )
         place = [re.sub(r"\.0+$", "", record.get(name, "")) for name in numbering]
         if not all(map(str.isdecimal, place)):
             raise InputError(
@@ -129,6 +156,12 @@ def _records(table: pd.DataFrame, *numbering: str) -> Iterator[tuple[list[str], 
                 "of an analysis. Remove it, or export the file from RevMan again."
             )
         yield [str(int(number)) for number in place], record
+
+
+def _fields(record: Record, names: Mapping[str, str]) -> Record:
+    """The record under our names. An arm's fields are always there, if only as blanks."""
+    kept = (ours for ours, theirs in names.items() if theirs in record or ours in _RM5_FIELDS)
+    return {ours: record.get(names[ours], "") for ours in kept}
 
 
 def _export_outcomes(table: pd.DataFrame) -> list[Outcome]:
@@ -156,7 +189,7 @@ def _export_outcomes(table: pd.DataFrame) -> list[Outcome]:
                     "subgroup": "" if subgroup == "0" else heading,
                     "subgroup_number": "" if subgroup == "0" else subgroup,
                     "footnote": record.get("footnotes") or record.get("footnote", ""),
-                    **{ours: record.get(theirs, "") for ours, theirs in _EXPORT_FIELDS.items()},
+                    **_fields(record, _EXPORT_FIELDS),
                 }
             )
     return list(outcomes.values())
@@ -170,32 +203,42 @@ def _export_outcome(number: str, comparison: str, heading: Record) -> Outcome:
         name=heading["name"],
         data_type=_data_type(heading["datatype"]),
         measure=heading.get("effectmeasure", ""),
-        pooled=None if estimate is None else bool(re.search("[1-9]", estimate)),
+        pooled=None if is_absent(estimate) else bool(re.search("[1-9]", str(estimate))),
         swapped=_is_yes(heading.get("swapeventandnonevent")),
     )
 
 
-def _package_outcomes(rows: pd.DataFrame, settings: pd.DataFrame | None = None) -> list[Outcome]:
+def _package_outcomes(
+    rows: pd.DataFrame, settings: pd.DataFrame, subgroups: pd.DataFrame
+) -> list[Outcome]:
     numbering = ("analysisgroup", "analysisnumber")
-    options = (
-        {} if settings is None else {".".join(p): r for p, r in _records(settings, *numbering)}
-    )
+    options = {".".join(place): record for place, record in _records(settings, *numbering)}
+    numbers = {
+        (".".join(place), record.get("subgroup")): record.get("subgroupnumber", "")
+        for place, record in _records(subgroups, *numbering)
+    }
     members: dict[str, list[Record]] = {number: [] for number in options}
     for place, record in _records(rows, *numbering):
-        members.setdefault(".".join(place), []).append(record)
+        number = ".".join(place)
+        if is_absent(record.get("subgroupnumber")):
+            record["subgroupnumber"] = numbers.get((number, record.get("subgroup")), "")
+        members.setdefault(number, []).append(record)
     return [_package_outcome(n, options.get(n, {}), found) for n, found in members.items()]
 
 
 def _package_outcome(number: str, options: Record, records: list[Record]) -> Outcome:
-    subgroups = list(dict.fromkeys(filter(None, (r.get("subgroup") for r in records))))
+    # Older packages leave subgroups unnumbered in their rows, and list them in order.
+    named = dict.fromkeys(filter(None, (record.get("subgroup") for record in records)))
+    places = {name: str(place) for place, name in enumerate(named, 1)}
     rows = [
         {
             "study": record["study"],
             "subgroup": (subgroup := record.get("subgroup", "")),
-            "subgroup_number": str(subgroups.index(subgroup) + 1) if subgroup else "",
+            "subgroup_number": subgroup
+            and (record["subgroupnumber"].removesuffix(".0") or places[subgroup]),
             "scope": key(record.get("applicability")),
             "footnote": record.get("footnotes", ""),
-            **{ours: record.get(theirs, "") for ours, theirs in _PACKAGE_FIELDS.items()},
+            **_fields(record, _PACKAGE_FIELDS),
         }
         for record in records
     ]
@@ -203,26 +246,19 @@ def _package_outcome(number: str, options: Record, records: list[Record]) -> Out
         number=number,
         comparison=options.get("analysisgroupname", ""),
         name=(options or records[0]).get("analysisname", ""),
-        data_type=_data_type(options["datatype"]) if "datatype" in options else _evident_type(rows),
+        data_type=_data_type(options["datatype"]) if "datatype" in options else None,
         measure=options.get("effectmeasure", ""),
-        pooled=_is_yes(options["overallestimates"]) if "overallestimates" in options else None,
+        pooled=_is_yes(options.get("overallestimates")),
+        subtotals=_is_yes(options.get("subgroupestimates")),
         swapped=_is_yes(options.get("swapeventandnonevent")),
+        patients=options.get("experimentaln", ""),
         rows=rows,
     )
 
 
-def _evident_type(rows: list[Record]) -> str:
-    """Data rows without their settings fill the fields they do not use with zeros."""
-    for data_type, fields in ((CONTINUOUS, ("sd_t", "sd_c")), (BINARY, ("events_t", "events_c"))):
-        if any(re.search("[1-9]", row[field]) for row in rows for field in fields):
-            return data_type
-    return ""
-
-
 def _data_type(word: str) -> str:
-    """The formats write DIC, DICH or Dichotomous, and CON, CONT or Continuous."""
-    return next((t for t in (BINARY, CONTINUOUS) if key(word) and t.startswith(key(word))), "")
+    return next((name for name, words in _DATA_TYPES.items() if key(word) in words), "")
 
 
-def _is_yes(cell: str | None) -> bool:
-    return key(cell) in ("yes", "true")
+def _is_yes(cell: str | None) -> bool | None:
+    return None if cell is None else key(cell) in ("yes", "true")

@@ -1,16 +1,38 @@
-"""One estimate and variance a study, read from a table or derived from its counts."""
+"""One estimate and variance a study, read from a table or derived from its arms."""
+
+import dataclasses
+import math
+from collections.abc import Mapping
 
 import pandas as pd
 
-from ...data.arm_checks import with_reference
-from ...data.cells import numbers, refuse
-from ...data.columns import Columns, match_columns, study_labels
+from ...data.arm_checks import check_study_limit, note_left_out, with_reference
+from ...data.cells import label
+from ...data.columns import Columns, key, row_labels
+from ...data.covariates import Covariates, covariate_columns, study_covariates
 from ...data.effects import checked_effects, effects_of_arms
-from ...data.names import EFFECT_NAMES, LONG_NAMES, WIDE_NAMES
-from ...data.tables import Effects, Source
+from ...data.names import ARM_ROLES, CONTROL_NAMES
+from ...data.tables import CONTROL, TREATED, Arms, Effects, Source, StudyRows
 from ...errors import InputError
 from ...results.text import listing
-from .arms import arm_columns, table_arms
+from .arms import table_arms
+from .entries import (
+    Entry,
+    Values,
+    require_labels,
+    row_entries,
+    row_studies,
+    spelt_alike,
+    tell_trials_apart,
+)
+from .estimate_columns import EstimateColumns, estimate_columns
+from .estimates import read_estimates
+from .layouts import NoArmsError, arm_layout
+from .other_columns import UNITS, compared_treatments, refuse_mixtures
+from .repeats import separate_trials
+from .summaries import without_summaries
+
+_ESTIMATE = "estimate"
 
 
 def table_effects(
@@ -18,40 +40,132 @@ def table_effects(
     columns: Columns | None = None,
     measure: str | None = None,
     reference: str | None = None,
+    covariates: Covariates = None,
 ) -> Effects:
-    """The checked effects of a table: its ``yi`` with ``vi`` or ``sei``, or else its counts."""
-    found = effect_columns(source.table, columns)
-    if "yi" in found:
-        return _estimates(source, found, measure)
-    return effects_of_arms(with_reference(table_arms(source, columns), reference), measure)
+    """The checked effects of a table: its own estimates, or else those that its arms give."""
+    if found := _estimates_to_use(source.table, columns):
+        return _effects(source, found, measure, reference, covariates)
+    arms = table_arms(source, columns, reference=reference, covariates=covariates, measure=measure)
+    return effects_of_arms(with_reference(arms, reference), measure)
 
 
-def effect_columns(table: pd.DataFrame, columns: Columns | None = None) -> dict[str, str]:
-    """The table's names for its estimates or, if it has none, for its counts."""
-    asks_for_counts = set(columns or ()) & {*WIDE_NAMES, *LONG_NAMES}
-    found = {} if asks_for_counts else match_columns(table, EFFECT_NAMES, columns)
-    if "sei" in (columns or ()) and "vi" not in (columns or ()):
-        found.pop("vi", None)
-    return found if "yi" in found else arm_columns(table, columns)
+def has_arms(source: Source, columns: Columns | None) -> bool:
+    """False if the table has only estimates, or `columns` asks for those."""
+    if isinstance(source, Arms | Effects):
+        return isinstance(source, Arms)
+    if _asks_for_arms(columns):
+        return True
+    if set(columns or ()) <= {"study"} and _has_layout(source.table, columns):
+        return True
+    return estimate_columns(source.table, columns) is None
 
 
-def _estimates(source: Source, found: Columns, measure: str | None) -> Effects:
-    table = source.table
-    studies = study_labels(table, found.get("study"))
-    if "vi" in found:
-        vi = numbers(table[found["vi"]], studies)
-    elif "sei" in found:
-        sei = numbers(table[found["sei"]], studies)
-        refuse(sei <= 0, table[found["sei"]], studies, "is not above zero, as an SE must be.")
-        vi = sei**2
-    else:
-        raise InputError(
-            f"Cannot find the variances (vi) or standard errors (sei) among: {listing(table, 30)}. "
-            'Name them with columns=, such as {"sei": "SE"}.'
+def require_columns(table: pd.DataFrame, columns: Columns | None) -> None:
+    """Refuse a table that has the columns neither of arms nor of estimates."""
+    if has_arms(Source(table), columns):
+        arm_layout(table, columns)
+
+
+def _asks_for_arms(columns: Columns | None) -> bool:
+    return isinstance(columns, Mapping) and bool(set(columns) & ARM_ROLES)
+
+
+def _has_layout(table: pd.DataFrame, columns: Columns | None) -> bool:
+    try:
+        arm_layout(table, columns)
+    except InputError as error:
+        return not isinstance(error, NoArmsError)
+    return True
+
+
+def _estimates_to_use(table: pd.DataFrame, columns: Columns | None) -> EstimateColumns | None:
+    """Beside arms, only a ``yi`` and its variance are data. An OR there is rounded for display."""
+    if _asks_for_arms(columns):
+        return None
+    if set(columns or ()) <= {"study"} and _has_layout(table, columns):
+        found = estimate_columns(table, columns, by_measure=False)
+        is_arm_mean = (
+            found and key(found.estimate) == "y" and arm_layout(table, columns).kind == "mean"
         )
-    yi = numbers(table[found["yi"]], studies)
-    effects = pd.DataFrame({"study": studies, "yi": yi, "vi": vi})
-    known = source.measure
-    if known and measure not in (None, known):
-        raise InputError(f'These estimates are {known}s, so measure="{measure}" cannot apply.')
-    return checked_effects(effects, known or measure, source.notes)
+        return found if found and {"vi", "sei"} & set(found.roles) and not is_arm_mean else None
+    return estimate_columns(table, columns)
+
+
+def _effects(
+    source: Source,
+    found: EstimateColumns,
+    measure: str | None,
+    reference: str | None,
+    covariates: Covariates,
+) -> Effects:
+    table, notes, study = source.table, list(source.notes), found.roles.get("study")
+    check_study_limit(len(table))
+    labels = spelt_alike(row_labels(table, study), "study", notes)
+    shown = [name or f"row {row}" for row, name in enumerate(labels, 1)]
+    yi, vi, measure = read_estimates(table, found, shown, source.measure, measure, notes)
+    given: list[dict[str, Values]] = [
+        {} if math.isnan(y) and math.isnan(v) else {_ESTIMATE: (y, v)}
+        for y, v in zip(yi.tolist(), vi.tolist(), strict=True)
+    ]
+    entries = row_entries(table, labels, given, notes)
+    tell_trials_apart(table, entries, study)
+    if not isinstance(source, StudyRows):
+        entries = without_summaries(entries, "effect", notes)
+    require_labels(entries)
+    note_left_out(notes, "having no estimate", [e.label for e in entries if not e.reports])
+    entries = [entry for entry in entries if entry.reports]
+    rows = [entry.rows[0] for entry in entries]
+    used = {*found.roles.values(), *covariate_columns(table, covariates)}
+    refuse_mixtures(table, rows, used, [UNITS] if measure in ("MD", "IRD") else [])
+    sides = compared_treatments(table, rows, used, notes)
+    signs, words = _signs(entries, sides, label(reference), notes)
+    others = table.drop(columns=list(found.roles.values()))
+    entries = separate_trials(others, entries, "effect", "", notes)
+    frame = {"study": [entry.label for entry in entries], "yi": yi[rows] * signs, "vi": vi[rows]}
+    effects = checked_effects(pd.DataFrame(frame), measure, notes)
+    kept = study_covariates(table, row_studies(table, entries), covariates, effects.table["study"])
+    return dataclasses.replace(effects, labels=source.labels | words, covariates=kept)
+
+
+def _signs(
+    entries: list[Entry],
+    sides: tuple[list[str], list[str]] | None,
+    reference: str,
+    notes: list[str],
+) -> tuple[list[int], dict[str, str]]:
+    """What makes each estimate one of treated against control, and the names of those two."""
+    pairs = [
+        (sides[0][e.rows[0]], sides[1][e.rows[0]]) if sides else (TREATED, CONTROL) for e in entries
+    ]
+    if not pairs:
+        return [], {}
+    for entry, pair in zip(entries, pairs, strict=True):
+        if "" in pair or pair[0] == pair[1]:
+            raise InputError(f'Study "{entry.label}" must name two different treatments.')
+    contrasts = {frozenset(pair): " against ".join(pair) for pair in reversed(pairs)}
+    if len(contrasts) > 1:
+        raise InputError(
+            f"The rows compare different treatments: {listing(reversed(contrasts.values()))}. Keep "
+            "one comparison, or give the arms themselves for a network. To pool the treatments as "
+            "a class, give them one name."
+        )
+    names = pairs[0]
+    if reference:
+        controls = [name for name in names if name.casefold() == reference.casefold()]
+        if not controls:
+            raise InputError(
+                f'reference="{reference}" is none of the treatments: {listing(names)}.'
+                + ("" if sides else " These estimates do not name theirs; leave it out.")
+            )
+    elif len(set(pairs)) == 1:
+        controls = [names[1]]
+    elif len(controls := [name for name in names if key(name) in CONTROL_NAMES]) != 1:
+        raise InputError(
+            f'The rows compare "{names[0]}" and "{names[1]}" in both directions. Which is the '
+            "control? Name it with reference=."
+        )
+    (treated,) = set(names) - set(controls)
+    signs = [1 if second == controls[0] else -1 for _, second in pairs]
+    if turned := [entry.label for entry, sign in zip(entries, signs, strict=True) if sign < 0]:
+        notes.append(f"Reversed, to be {treated} against {controls[0]}: {listing(turned, 50)}.")
+    return signs, {TREATED: treated, CONTROL: controls[0]} if sides else {}
