@@ -67,8 +67,8 @@ def _with(item: bytes, **attributes: bytes) -> bytes:
     if not attributes:
         return item
     [kind] = struct.unpack_from("=i", item)
-    parts = [struct.pack("=i", kind | _HAS_ATTRIBUTES | _HAS_CLASS * ("class" in attributes))]
-    parts.append(item[4:])
+    flags = _HAS_ATTRIBUTES | _HAS_CLASS if "class" in attributes else _HAS_ATTRIBUTES
+    parts = [struct.pack("=i", kind | flags), item[4:]]
     for name, value in attributes.items():
         parts += [_head(_PAIRS | _HAS_NAME, _SYMBOL), _string(name), value]
     return b"".join([*parts, _NULL])
