@@ -36,6 +36,12 @@ Raise it here and in ``calls.R`` when a request or a reply changes form.
 _CONDITIONS = {InputError: "metatip_input_error", EngineError: "metatip_engine_error"}
 
 
+class NamedList(list):
+    """An R list, whose names may be blank or repeated."""
+
+    names: list[str]
+
+
 def answer(request: bytes, extract: Extract) -> bytearray:
     """The reply to one call, as ``r_bridge/R/calls.R`` makes it; an error is a reply too."""
     if request[:1] != PROTOCOL:
@@ -110,6 +116,10 @@ def _call(
             arguments[argument] = _host_object(extract, key, given[key])
         else:
             arguments[argument] = restored(**given[key])
+    if "source 1" in arguments:  # the members of a list, of which "source" holds the names
+        names = list(enumerate(arguments["source"], 1))
+        arguments["source"] = NamedList(arguments.pop(f"source {place}") for place, _ in names)
+        arguments["source"].names = [name for _, name in names]
     try:
         signature.bind(**arguments)
     except TypeError as error:

@@ -1,8 +1,10 @@
 """Tipping points for every meta-analysis in a review."""
 
+import os
 import sys
 from collections.abc import Sequence
 from contextlib import closing, nullcontext
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,6 +18,7 @@ from ..errors import InputError
 from ..files import PathLike
 from ..models.priors import PaperPriors
 from ..results.base import installed_versions
+from ..tipping.analysis import load_source
 from ..tipping.options import Options
 from .folder import Folder, open_folder, report_path
 from .job import Job, job_name
@@ -43,7 +46,8 @@ def run_review(
     ----------
     source
         A RevMan 5 file or its CSV export, a Cochrane data package, or any table that
-        `tipping_point` takes with columns that tell its meta-analyses apart.
+        `tipping_point` takes with columns that tell its meta-analyses apart. Or a folder of files,
+        or a list or dictionary of R fits, tables and paths.
     by
         Those columns. By default, whichever of ``review, comparison, analysis, outcome`` exist.
     out
@@ -70,9 +74,12 @@ def run_review(
         not run has the reason in ``error``.
     """
     options |= {"columns": columns, "reference": reference}
-    settings = _settings(options)
+    checked = Options.named(options)
+    settings = _settings(checked)
     cores = engine.cores() if cores is None else checks.whole_number("cores", cores, 1, 4096)
-    analyses, notes = split_analyses(source, by, columns, settings["model"] == "contrast")
+    if out is not None and _origin(out) == _origin(source):
+        raise InputError("out= is where the data are. Choose another folder.")
+    analyses, notes = split_analyses(source, by, columns, lambda fit: load_source(fit, checked))
     groups = list(analyses[0].labels)
     if clash := [name for name in groups if name in COLUMNS]:
         raise InputError(
@@ -82,6 +89,8 @@ def run_review(
         engine.versions()  # without Stan, one error and not one an analysis
     named = {job_name(analysis, settings): analysis for analysis in analyses}
     with nullcontext() if out is None else open_folder(out) as folder:
+        if folder:
+            notes += folder.claim(_origin(source), named)
         reports = bool(reports and folder)
         rows = _rows(named, options, folder, reports, cores, dask, progress)
         table = [
@@ -90,7 +99,7 @@ def run_review(
         place = {"by": groups, "out": folder and str(folder.root)}
         result = ReviewResult(
             summary=ranked(pd.DataFrame(table), groups),
-            settings=settings | _used_by_all(rows) | place,
+            settings=settings | _used(rows, checked.model) | place,
             versions=installed_versions("joblib", **engine.versions()),
             notes=notes,
         )
@@ -99,10 +108,14 @@ def run_review(
     return result
 
 
-def _settings(options: dict[str, Any]) -> dict[str, Any]:
+def _origin(source: Any) -> str:
+    """The full path of a file or a folder; empty for any other source."""
+    return str(Path(source).expanduser().resolve()) if isinstance(source, str | os.PathLike) else ""
+
+
+def _settings(checked: Options) -> dict[str, Any]:
     """Every option of `tipping_point`, checked, as plain data."""
-    checked = Options.named(options)
-    given = vars(checked) | {"model": checked.model or "arm", "level": checked.criteria().level}
+    given = vars(checked) | {"level": checked.criteria().level}
     given["priors"] = "paper" if isinstance(checked.priors, PaperPriors) else "default"
     given["priors"] = checked.priors.written() or given["priors"]
     return {name: np.asarray(value).tolist() for name, value in given.items()}
@@ -149,8 +162,18 @@ def _link(name: str, row: dict[str, Any], reports: bool) -> dict[str, str]:
     return {"report": report_path(name) if reports and not row["error"] else ""}
 
 
-def _used_by_all(rows: dict[str, dict[str, Any]]) -> dict[str, Any]:
-    """The priors and the range that the defaults came to, unless the analyses differ in them."""
-    used = [row["used"] for row in rows.values() if "used" in row]
-    first = used[0] if used else {}
-    return {k: value for k, value in first.items() if all(u.get(k) == value for u in used)}
+def _used(rows: dict[str, dict[str, Any]], asked: str | None) -> dict[str, Any]:
+    """What the defaults came to. If the analyses needed several models, ``models`` has each."""
+    by_model: dict[str, list[dict[str, Any]]] = {}
+    for used in (row["used"] for row in rows.values() if "used" in row):
+        by_model.setdefault(used["model"], []).append(used)
+    models = [_shared(group) for _, group in sorted(by_model.items())]
+    if len(models) > 1:
+        return {"model": models[0]["model"], "models": models} | _shared(models)
+    return models[0] if models else {"model": asked or "arm"}
+
+
+def _shared(settings: list[dict[str, Any]]) -> dict[str, Any]:
+    return {
+        k: value for k, value in settings[0].items() if all(s.get(k) == value for s in settings)
+    }

@@ -35,7 +35,7 @@ def verdict_counts(summary: pd.DataFrame) -> dict[str, int]:
 def review_findings(result: Any) -> Findings:
     """Everything that `result` says."""
     settings, summary = result.settings, result.summary
-    words, by = words_of(settings, {}), settings["by"]
+    models, by = _models(settings), settings["by"]
     total = counted(len(summary), "meta-analysis", "meta-analyses")
     rows = summary.to_dict("records")
     cells = [[_joined(row, by), *cells_of(row)] for row in rows[:_MOST_PRINTED]]
@@ -47,22 +47,24 @@ def review_findings(result: Any) -> Findings:
     return Findings(
         title=f"Tipping points in {total}",
         verdict=result.verdict,
-        meaning=_meaning(summary, total, words.axis.symbol, by),
+        meaning=_meaning(summary, total, _symbols(settings), by),
         facts={"Overview": str(Path(settings["out"], "index.html"))} if settings["out"] else {},
         tables=[Table("Most fragile first", ["Analysis", *headings(result)], cells, key)],
         notes=[*result.notes, *failures],
         methods=[
-            "We made the same sensitivity analysis of each meta-analysis.",
-            *methods(words, result.versions),
+            "We made the same sensitivity analysis of each meta-analysis."
+            if len(models) == 1
+            else "We varied rho in each meta-analysis that had arms, and tau in the others.",
+            *dict.fromkeys(line for words in models for line in methods(words, result.versions)),
         ],
-        citations=words.citations(),
+        citations=list(dict.fromkeys(work for words in models for work in words.citations())),
     )
 
 
 def headings(result: Any) -> list[str]:
     """Those of `cells_of`."""
     estimate = f"Original ({100 * result.settings['level']:g}% interval)"
-    symbol = words_of(result.settings, {}).axis.symbol
+    symbol = _symbols(result.settings)
     return ["Verdict", "Studies", estimate, f"Tips for {symbol}", "Probability"]
 
 
@@ -80,9 +82,18 @@ def cells_of(row: dict[str, Any]) -> list[str]:
         verdict,
         f"{row['studies']:.0f}",
         f"{row['measure']} {estimate}",
-        row["tipping_range"] or "nowhere",
+        _where(row),
         percent(row["probability"]) if row["tipping_range"] else "-",
     ]
+
+
+def _models(settings: dict[str, Any]) -> list[Any]:
+    """The words of each model that the review used."""
+    return [words_of(settings | own, {}) for own in settings.get("models") or [{}]]
+
+
+def _symbols(settings: dict[str, Any]) -> str:
+    return " or ".join(words.axis.symbol for words in _models(settings))
 
 
 def _meaning(summary: pd.DataFrame, total: str, symbol: str, by: list[str]) -> list[str]:
@@ -95,11 +106,18 @@ def _meaning(summary: pd.DataFrame, total: str, symbol: str, by: list[str]) -> l
             "throughout, with an interval that included the null at every value."
         )
     if (top := summary.iloc[0])["probability"] > 0:
+        swept = top.get("parameter", symbol)
         told.append(
             f"The probability of tipping was highest, at {percent(top['probability'])}, for "
-            f"{', '.join(filter(None, top[by]))} ({symbol} from {top['tipping_range']})."
+            f"{', '.join(filter(None, top[by]))} ({swept} from {top['tipping_range']})."
         )
     return told
+
+
+def _where(row: dict[str, Any]) -> str:
+    """The range that tips. A review may mix models, so tau, the rarer parameter, is named."""
+    name = "tau " if row.get("parameter") == "tau" else ""
+    return name + row["tipping_range"] if row["tipping_range"] else "nowhere"
 
 
 def _joined(row: dict[str, Any], by: list[str]) -> str:

@@ -1,5 +1,6 @@
 """One analysis of a review, as a worker runs it. Workers write no files: they may be remote."""
 
+import dataclasses
 import hashlib
 import importlib.metadata
 import json
@@ -7,6 +8,8 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from typing import Any
+
+import pandas as pd
 
 from ..data.cells import label
 from ..data.tables import Analysis
@@ -40,23 +43,25 @@ class Finished:
 
 def job_name(analysis: Analysis, options: dict[str, Any]) -> str:
     """A file name that changes with anything that would change the result."""
-    source, table = analysis.source, analysis.source.table
-    cells = [list(map(label, row)) for row in [table.columns, *table.to_numpy(object).tolist()]]
-    if table.index.dtype.kind not in "iuf":  # it may label the studies
-        cells.append(list(map(label, table.index.tolist())))
     version = importlib.metadata.version("pymetatip")
-    inputs = [
-        analysis.labels,
-        analysis.error,
-        cells,
-        [source.notes, source.reference, source.measure],
-        options,
-        version,
-    ]
-    digest = hashlib.sha256(json.dumps(inputs, sort_keys=True, default=repr).encode())
+    inputs = [analysis, options, version]
+    digest = hashlib.sha256(json.dumps(inputs, sort_keys=True, default=_plain).encode())
     plain = unicodedata.normalize("NFKD", " ".join(analysis.labels.values()))
     words = re.findall("[a-z0-9]+", plain.encode("ascii", "ignore").decode().lower())
     return f"{'-'.join(words)[:60].rstrip('-') or 'analysis'}-{digest.hexdigest()[:12]}"
+
+
+def _plain(value: Any) -> Any:
+    """What JSON has no form for, in one that is the same in every run."""
+    if dataclasses.is_dataclass(value):
+        return vars(value)
+    if not isinstance(value, pd.DataFrame):
+        return repr(value)
+    rows = [value.columns, *value.to_numpy(object).tolist()]
+    rows += [column.cat.categories for _, column in value.select_dtypes("category").items()]
+    if value.index.dtype.kind not in "iuf":  # it may label the studies
+        rows.append(value.index)
+    return [list(map(label, row)) for row in rows]
 
 
 def run_job(job: Job, cores: int) -> Finished:

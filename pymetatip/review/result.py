@@ -11,10 +11,11 @@ from ..results.base import Result
 from ..results.findings import Findings
 from .findings import VERDICTS, review_findings, verdict_counts
 
-_TEXT = ("verdict", "conclusion", "measure", "tipping_range", "notes", "error", "report")
+_TEXT = {"verdict", "conclusion", "measure", "parameter", "tipping_range"}
+_TEXT |= {"notes", "error", "report"}
 COLUMNS = (
     *("verdict", "probability", "studies", "measure", "median", "lower", "upper", "conclusion"),
-    *("tipping_start", "tipping_end", "tipping_range", "notes", "error", "report"),
+    *("parameter", "tipping_start", "tipping_end", "tipping_range", "notes", "error", "report"),
 )
 _SIZES = {"2": 2, "3": 3, "4": 4, "5–6": 6, "7–9": 9, "10–19": 19, "20+": math.inf}
 _USED = ("model", "family", "link", "level", "priors", "prior_sources")
@@ -23,7 +24,7 @@ _USED = ("model", "family", "link", "level", "priors", "prior_sources")
 def summary_row(tip: Any) -> dict[str, Any]:
     """What the summary keeps of one result; ``used`` has the settings that the data can change."""
     row = {"verdict": tip.verdict, "studies": tip.data["study"].nunique(), "error": ""}
-    row["notes"] = " ".join(tip.notes)
+    row |= {"parameter": tip.parameter, "notes": " ".join(tip.notes)}
     row["used"] = {
         name: tip.settings[name] for name in (*_USED, tip.parameter) if name in tip.settings
     }

@@ -58,14 +58,14 @@ def load_arms(
     columns: Columns | None = None,
     reference: str | None = None,
     covariates: Covariates = None,
-    kind: str | None = "binary",
+    kind: str | None = None,
 ) -> Arms:
     """The checked arms of any source, with the control settled. With no `kind`, any will do."""
     arms = with_reference(_arms(source, columns, reference, covariates, kind))
     if kind and kind != arms.kind:
         raise InputError(
-            f"These data are {KIND_WORDS[arms.kind]}, and this arm-based analysis needs "
-            f'{KIND_WORDS[kind]}. Analyse them with model="contrast".'
+            f"These data are {KIND_WORDS[arms.kind]}, and that family needs {KIND_WORDS[kind]}. "
+            "Leave out family=, or name the right columns with columns=."
         )
     return arms
 
@@ -94,12 +94,12 @@ def load_any(
     reference: str | None = None,
     covariates: Covariates = None,
 ) -> Arms | Effects:
-    """The arms of any source if it has them and no `measure` is asked for; otherwise effects."""
+    """The arms of any source, if it has them and they can give `measure`; otherwise effects."""
     if is_r_source(source):
         return load_arms(source, columns, reference, covariates, kind=None)
     if not isinstance(source, Arms | Effects):
         source = read_table(source)
-    if measure is None and has_arms(source, columns):
+    if has_arms(source, columns, measure):
         return load_arms(source, columns, reference, covariates, kind=None)
     return load_effects(source, columns, measure, reference, covariates)
 

@@ -1,14 +1,22 @@
 """The public entry to tipping-point analysis."""
 
+import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ..data.tables import Arms, Effects
+from ..models.arm.families import FAMILIES
 from ..models.priors import Priors
-from ..sources.loading import load_arms, load_effects
+from ..sources.loading import load_any, load_arms, load_effects
 from .arm_analysis import analyse_arms
 from .contrast_analysis import analyse_effects
 from .options import Options
 from .result import TippingResult
+
+_NO_ARMS = (
+    "These data are estimates, with no arms whose correlation could be varied, so the "
+    "heterogeneity tau was varied instead."
+)
 
 
 def tipping_point(
@@ -112,7 +120,21 @@ def tipping_point(
         measure=measure,
         small_values=small_values,
     )
-    if model == "contrast":
-        return analyse_effects(load_effects(source, columns, measure, reference), options)
-    options.check_belong_to("arm")
-    return analyse_arms(load_arms(source, columns, reference), options)
+    data = load_source(source, options)
+    if isinstance(data, Arms):
+        options.check_belong_to("arm")
+        return analyse_arms(data, options)
+    options.check_belong_to("contrast")
+    if model is None:
+        data = dataclasses.replace(data, notes=(_NO_ARMS, *data.notes))
+    return analyse_effects(data, options)
+
+
+def load_source(source: Any, options: Options) -> Arms | Effects:
+    """The checked data that `options` ask for or, if they leave it open, that `source` has."""
+    columns, reference, covariates = options.columns, options.reference, options.covariates
+    if options.model == "arm" or options.family:
+        kind = FAMILIES[options.family].kind if options.family else None
+        return load_arms(source, columns, reference, covariates, kind)
+    load = load_effects if options.model else load_any
+    return load(source, columns, options.measure, reference, covariates)

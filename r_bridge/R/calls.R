@@ -6,6 +6,7 @@ call_python <- function(name, arguments, owner = NULL) {
   if (!is.null(owner) && !is_result(owner)) {
     abort("metatip_input_error", name, "() takes the result of an analysis.")
   }
+  arguments <- with_members(arguments)
   results <- vapply(arguments, is_result, NA)
   objects <- vapply(arguments, needs_extractor, NA) & !results
   request <- list(
@@ -22,6 +23,17 @@ call_python <- function(name, arguments, owner = NULL) {
   value <- reply[["value"]]
   if (!is.null(value)) attributes(value) <- c(attributes(value), reply[["attributes"]])
   value
+}
+
+# A list of fits, tables or paths goes as an argument for each, and its names as `source`.
+with_members <- function(arguments) {
+  members <- arguments[["source"]]
+  if (!is.list(members) || is.object(members) || !length(members)) {
+    return(arguments)
+  }
+  labels <- if (is.null(names(members))) character(length(members)) else names(members)
+  arguments[["source"]] <- as.list(labels)
+  c(arguments, stats::setNames(members, paste0("source ", seq_along(members))))
 }
 
 ask_python <- function(request, extract, protocol = as.raw(2)) {

@@ -60,3 +60,13 @@ def test_the_other_sweeps(tmp_path, capsys):
 def test_bad_input_exits_2_with_a_message(words, message, capsys):
     assert main(["tipping", *words]) == 2
     assert message in capsys.readouterr().err
+
+
+def test_a_table_chooses_its_model_and_takes_covariates(tmp_path, capsys):
+    path = tmp_path / "trials.csv"
+    path.write_text("study,MD,se,dose\nA,1,1,10\nB,2.2,1,20\nC,2.9,1,30\nD,4,1,40\n")
+    assert main(["tipping", str(path), "--covariates", "dose", "--at", "dose=10,25", "--json"]) == 0
+    printed = json.loads(capsys.readouterr().out)
+    assert "tau was varied instead" in printed["notes"][0]
+    medians = [row["median"] for row in printed["original"]]
+    assert any(median == pytest.approx(2.525, abs=0.01) for median in medians)

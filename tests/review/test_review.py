@@ -23,7 +23,7 @@ CLEAR = pd.DataFrame(
 ).assign(n_t=200, n_c=200)
 PARTS = {
     "=1+1": MERS[:1],
-    "$5_x$": MERS.assign(events_t=0),
+    "$5_x$": MERS.assign(events_t=0, events_c=0),
     "Köşüş 2005": CLEAR,
     "王 2020": MERS,
     "<b>A & B</b>": MERS.assign(events_c=99),
@@ -51,7 +51,7 @@ def out(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def review(out):
-    return mt.run_review(stacked(PARTS), out=out, **QUIET)
+    return mt.run_review(stacked(PARTS), out=out, priors="paper", **QUIET)
 
 
 def test_each_analysis_gets_a_row_and_the_most_fragile_is_first(review):
@@ -67,7 +67,7 @@ def test_each_analysis_gets_a_row_and_the_most_fragile_is_first(review):
 
 
 def test_a_row_is_what_the_analysis_gives_alone(review):
-    tip, row = mt.tipping_point(MERS), review.summary.iloc[0]
+    tip, row = mt.tipping_point(MERS, priors="paper"), review.summary.iloc[0]
     ends = ["median", "lower", "upper"]
     assert row[ends].tolist() == tip.original.set_index("measure").loc["OR", ends].tolist()
     assert row["probability"] == tip.probability
@@ -151,7 +151,9 @@ def test_a_dask_cluster_gives_the_same_rows(review):
 
     local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
     with LocalCluster(n_workers=2, **local) as cluster:
-        remote = mt.run_review(stacked(PARTS), dask=cluster.scheduler_address, progress=False)
+        remote = mt.run_review(
+            stacked(PARTS), dask=cluster.scheduler_address, priors="paper", progress=False
+        )
         with Client(cluster) as client:
             used = client.run(lambda: "pymetatip.engine.runner" in sys.modules)
     assert any(used.values())
@@ -176,9 +178,14 @@ def test_a_review_in_which_nothing_runs_still_gets_its_files(tmp_path):
 
 def test_a_revman_review(shared):
     review = mt.run_review(shared / "data" / "revman" / "Fleiss1993.rm5", **QUIET)
-    binary, continuous = review.summary.to_dict("records")
+    binary, continuous = review.summary.sort_values("analysis").to_dict("records")
     assert (binary["analysis"], binary["studies"], binary["error"]) == ("1.1", 7, "")
-    assert 'model="contrast"' in continuous["error"]
+    assert (continuous["measure"], continuous["parameter"], continuous["error"]) == (
+        "SMD",
+        "tau",
+        "",
+    )
+    assert "tau in the others" in review.paragraphs()["methods"]
 
 
 @pytest.mark.parametrize(
@@ -189,7 +196,7 @@ def test_a_revman_review(shared):
         (stacked({"a": MERS, None: MERS}), {}, "Row 9 of the data has no outcome"),
         (stacked(PARTS)[["outcome", "study"]], {}, "Cannot find the counts"),
         (MERS.assign(verdict="x"), {"by": "verdict"}, "its own column"),
-        (stacked(PARTS), {"link": "log"}, "link"),
+        (stacked(PARTS), {"link": "cauchit"}, "link"),
         (stacked(PARTS), {"cores": 0}, "cores"),
     ],
 )

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from ...errors import EngineError, InputError
+from . import options
 
 # Each is a module here with add_arguments(parser) and run(arguments).
 _COMMANDS = {
@@ -27,6 +28,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     arguments = _parser(words[:1]).parse_args(words)
     try:
+        options.check_outputs(arguments)
         return arguments.run(arguments) or 0
     except (InputError, EngineError) as error:
         print(f"pymetatip: {error}", file=sys.stderr)

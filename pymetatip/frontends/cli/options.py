@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from ...errors import InputError
+from ...files import HTML, check_output, protect_input
 
 if TYPE_CHECKING:
     from ...results.base import Result
@@ -90,6 +91,16 @@ def add_output(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--dpi", type=float, help="its resolution (default 300)")
     group.add_argument("--digits", type=int, help="significant figures to print (default 3)")
     group.add_argument("--report", metavar="FILE", help="save an HTML report")
+
+
+def check_outputs(arguments: argparse.Namespace) -> None:
+    """Refuse a file that could not be written, before the work that would fill it."""
+    typed = vars(arguments)
+    if typed.get("file"):
+        protect_input(typed["file"])
+    for option, endings in (("report", HTML), ("plot", ())):
+        if typed.get(option):
+            check_output(typed[option], endings)
 
 
 def write_output(result: "Result", arguments: argparse.Namespace) -> None:

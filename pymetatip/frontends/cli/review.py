@@ -6,7 +6,7 @@ from . import options, tipping
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", help="a RevMan file, a Cochrane data package, or a long table")
+    parser.add_argument("file", help="a Cochrane review, a long table, or a folder of files")
     parser.add_argument(
         "--by", metavar="COLUMN,...", help="the columns that tell a table's analyses apart"
     )

@@ -31,7 +31,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def add_analysis_options(parser: argparse.ArgumentParser) -> None:
     """Add the arguments of `tipping_point`, to be read with `analysis_options`."""
     group = parser.add_argument_group("analysis")
-    group.add_argument("--model", help="arm (default; sweeps rho) or contrast (sweeps tau)")
+    group.add_argument(
+        "--model", help="arm (sweeps rho; default if there are arms) or contrast (tau)"
+    )
+    group.add_argument("--covariates", nargs="+", metavar="COLUMN", help="study-level moderators")
+    group.add_argument(
+        "--at", nargs="+", metavar="NAME=VALUES", help="where to report the effect: dose=10,40"
+    )
     group.add_argument("--family", help="binomial, poisson or normal (default: by the data)")
     group.add_argument("--link", help="logit (default), probit or cloglog")
     group.add_argument("--sd", help="auto (default; by DIC), equal or unequal")
@@ -58,6 +64,8 @@ def analysis_options(arguments: argparse.Namespace) -> dict[str, Any]:
     """The arguments of `tipping_point` that were typed."""
     composite = {
         "priors": _priors(arguments.priors),
+        "covariates": arguments.covariates and ",".join(arguments.covariates).split(","),
+        "at": _values(arguments.at),
         "null": options.null(arguments.null),
         "columns": options.pairs("--columns", arguments.columns),
     }
@@ -74,6 +82,18 @@ def run(arguments: argparse.Namespace) -> None:
     options.write_output(
         result if checks is None else result.sensitivity(checks or None), arguments
     )
+
+
+def _values(words: list[str] | None) -> dict[str, list[float]] | None:
+    found = options.pairs("--at", words)
+    try:
+        return (
+            None
+            if found is None
+            else {name: list(map(float, text.split(","))) for name, text in found.items()}
+        )
+    except ValueError as error:
+        raise InputError(f"--at takes NAME=NUMBER,NUMBER; {error}.") from error
 
 
 def _priors(words: list[str] | None) -> dict[str, str] | str | None:

@@ -10,6 +10,7 @@ from ...data.arm_checks import check_study_limit, note_left_out, with_reference
 from ...data.cells import label
 from ...data.columns import Columns, key, row_labels
 from ...data.covariates import Covariates, covariate_columns, study_covariates
+from ...data.effect_sizes import KIND_OF
 from ...data.effects import checked_effects, effects_of_arms
 from ...data.names import ARM_ROLES, CONTROL_NAMES
 from ...data.tables import CONTROL, TREATED, Arms, Effects, Source, StudyRows
@@ -32,6 +33,8 @@ from .other_columns import UNITS, compared_treatments, refuse_mixtures
 from .repeats import separate_trials
 from .summaries import without_summaries
 
+WITHOUT_ARMS = ("SMD", "HR")
+"""The measures that no arm-based model gives."""
 _ESTIMATE = "estimate"
 
 
@@ -43,14 +46,16 @@ def table_effects(
     covariates: Covariates = None,
 ) -> Effects:
     """The checked effects of a table: its own estimates, or else those that its arms give."""
-    if found := _estimates_to_use(source.table, columns):
+    if found := _estimates_to_use(source.table, columns, measure):
         return _effects(source, found, measure, reference, covariates)
     arms = table_arms(source, columns, reference=reference, covariates=covariates, measure=measure)
     return effects_of_arms(with_reference(arms, reference), measure)
 
 
-def has_arms(source: Source, columns: Columns | None) -> bool:
-    """False if the table has only estimates, or `columns` asks for those."""
+def has_arms(source: Source, columns: Columns | None, measure: str | None = None) -> bool:
+    """False if the table has only estimates, or `columns` or `measure` asks for those."""
+    if measure in WITHOUT_ARMS:
+        return False
     if isinstance(source, Arms | Effects):
         return isinstance(source, Arms)
     if _asks_for_arms(columns):
@@ -78,11 +83,14 @@ def _has_layout(table: pd.DataFrame, columns: Columns | None) -> bool:
     return True
 
 
-def _estimates_to_use(table: pd.DataFrame, columns: Columns | None) -> EstimateColumns | None:
+def _estimates_to_use(
+    table: pd.DataFrame, columns: Columns | None, measure: str | None
+) -> EstimateColumns | None:
     """Beside arms, only a ``yi`` and its variance are data. An OR there is rounded for display."""
     if _asks_for_arms(columns):
         return None
-    if set(columns or ()) <= {"study"} and _has_layout(table, columns):
+    derivable = measure is None or measure in KIND_OF
+    if derivable and set(columns or ()) <= {"study"} and _has_layout(table, columns):
         found = estimate_columns(table, columns, by_measure=False)
         is_arm_mean = (
             found and key(found.estimate) == "y" and arm_layout(table, columns).kind == "mean"

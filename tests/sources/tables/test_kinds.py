@@ -157,5 +157,5 @@ def test_bad_covariates_name_the_study_and_cure(csv, change, name, message):
 
 
 def test_an_analysis_of_counts_refuses_other_kinds(csv):
-    with pytest.raises(mt.InputError, match="are means, and this arm-based analysis needs counts"):
+    with pytest.raises(mt.InputError, match="are means, and that family needs counts"):
         load_arms(csv(f"{MEAN_HEADER} / {MEANS}"), kind="binary")
