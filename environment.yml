@@ -67,4 +67,4 @@ dependencies:
   - r-knitr
   - r-rmarkdown
   - pip:
-      - import-linter>=2.6  # not on conda-forge
+      - import-linter>=2.18  # not on conda-forge
