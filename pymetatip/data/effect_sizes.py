@@ -6,24 +6,24 @@ An arm is an array whose first axis holds the `ARM_COLUMNS` of its kind.
 from collections.abc import Callable
 
 import numpy as np
-from scipy.special import gammaln, xlogy
+from scipy.special import gammaln, ndtri, xlogy
 
 Effect = tuple[np.ndarray, np.ndarray]
 """``yi`` and ``vi``."""
 
 CONTRASTS = {
-    "binary": ("OR", "RR", "RD", "PETO", "AS"),
+    "binary": ("OR", "RR", "RD", "PETO", "AS", "PBIT"),
     "rate": ("IRR", "IRD", "IRSD"),
     "mean": ("MD", "ROM", "SMD"),
 }
 """The measures that compare two arms of each kind."""
 ARM_MEASURES = {
-    "binary": ("PLO", "PLN", "PR", "PAS"),
+    "binary": ("PLO", "PLN", "PR", "PAS", "PRZ", "PFT"),
     "rate": ("IRLN", "IR", "IRS"),
     "mean": ("MN", "MNLN"),
 }
 """Those of one arm."""
-ARM_SCALE = {"OR": "PLO", "RR": "PLN", "RD": "PR", "AS": "PAS"}
+ARM_SCALE = {"OR": "PLO", "RR": "PLN", "RD": "PR", "AS": "PAS", "PBIT": "PRZ"}
 ARM_SCALE |= {"IRR": "IRLN", "IRD": "IR", "IRSD": "IRS", "MD": "MN", "ROM": "MNLN"}
 """The measure of one arm whose difference each contrast is."""
 KIND_OF = {name: kind for kind in CONTRASTS for name in (*CONTRASTS[kind], *ARM_MEASURES[kind])}
@@ -39,6 +39,8 @@ _OF_ARM: dict[str, Callable[..., Effect]] = {
     "PLN": lambda x, n: (_log(x / n), 1 / x - 1 / n),
     "PR": lambda x, n: (x / n, x * (n - x) / n**3),
     "PAS": lambda x, n: (np.arcsin(np.sqrt(x / n)), 1 / (4 * n)),
+    "PRZ": lambda x, n: (z := ndtri(x / n), 2 * np.pi * x * (n - x) * np.exp(z**2) / n**3),
+    "PFT": lambda x, n: (np.arcsin(np.sqrt([x, x + 1] / (n + 1))).mean(axis=0), 1 / (4 * n + 2)),
     "IRLN": lambda x, time: (_log(x / time), 1 / x),
     "IR": lambda x, time: (x / time, x / time**2),
     "IRS": lambda x, time: (np.sqrt(x / time), 1 / (4 * time)),

@@ -15,7 +15,8 @@ from ..errors import InputError
 from ..rlink.objects import is_r_source
 from .outcome_tables import settled_outcomes
 from .r_fits.multivariate import read_multivariate
-from .r_fits.readers import r_arms, r_effects
+from .r_fits.readers import r_any, r_arms, r_effects, r_source
+from .r_fits.studies import Studies
 from .reading import read_table
 from .tables.arms import table_arms
 from .tables.effects import has_arms, table_effects
@@ -83,7 +84,9 @@ def load_effects(
     if isinstance(source, Arms):
         return effects_of_arms(load_arms(source, reference=reference, kind=None), measure)
     if is_r_source(source):
-        return r_effects(source, columns, measure, reference)
+        source = r_source(source, columns)
+    if isinstance(source, Studies):
+        return r_effects(source, columns, measure, reference, covariates)
     return table_effects(read_table(source), columns, measure, reference, covariates)
 
 
@@ -96,7 +99,9 @@ def load_any(
 ) -> Arms | Effects:
     """The arms of any source, if it has them and they can give `measure`; otherwise effects."""
     if is_r_source(source):
-        return load_arms(source, columns, reference, covariates, kind=None)
+        source = r_source(source, columns)
+    if isinstance(source, Studies):
+        return r_any(source, columns, measure, reference, covariates)
     if not isinstance(source, Arms | Effects):
         source = read_table(source)
     if has_arms(source, columns, measure):
@@ -125,10 +130,12 @@ def _arms(
     covariates: Covariates = None,
     kind: str | None = None,
 ) -> Arms:
+    if is_r_source(source):
+        source = r_source(source, columns)
     if isinstance(source, Arms):
         arms = source
-    elif is_r_source(source):
-        arms = r_arms(source, columns, reference)
+    elif isinstance(source, Studies):
+        arms = r_arms(source, columns, reference, covariates)
     elif has_arms(source := read_table(source), columns):
         arms = table_arms(source, columns, reference=reference, covariates=covariates, kind=kind)
     else:

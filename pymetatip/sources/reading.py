@@ -14,7 +14,7 @@ from ..errors import InputError
 from ..results.text import listing
 from ..rlink.objects import is_r_source
 from .files import formats, workbooks
-from .r_fits.readers import r_table
+from .r_fits.frames import r_table
 from .revman import outcomes as revman_outcomes
 from .revman import parsing as revman
 

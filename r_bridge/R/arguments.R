@@ -5,19 +5,24 @@ column_synonyms <- c(
   ai = "events_t", bi = "nonevents_t", n1i = "n_t", ci = "events_c", di = "nonevents_c",
   n2i = "n_c", xi = "events", mi = "nonevents", ni = "n", slab = "study",
   event.e = "events_t", n.e = "n_t", event.c = "events_c", n.c = "n_c", studlab = "study",
-  treat = "treatment", event = "events", TE = "yi", seTE = "sei"
+  treat = "treatment", event = "events", TE = "yi", seTE = "sei",
+  x1i = "events_t", t1i = "time_t", x2i = "events_c", t2i = "time_c", ti = "time",
+  time.e = "time_t", time.c = "time_c",
+  m1i = "mean_t", sd1i = "sd_t", m2i = "mean_c", sd2i = "sd_c", sdi = "sd",
+  mean.e = "mean_t", sd.e = "sd_t", mean.c = "mean_c", sd.c = "sd_c"
 )
 
+# sd = is an option of the model, so that column goes by metafor's name.
 is_column_argument <- function(names) {
-  names %in% c(column_synonyms, names(column_synonyms), "vi", "outcome", "corr", "review") |
-    grepl("^(y|se|var|corr|reports)_", names)
+  ours <- c(setdiff(column_synonyms, "sd"), "mean", "vi", "outcome", "corr", "review")
+  names %in% c(ours, names(column_synonyms)) | grepl("^(y|se|var|corr|reports)_", names)
 }
 
 # The R function for the analysis that pymetatip calls `name`. `subset =` chooses rows, unless the
 # analysis has its own use for that word.
 analysis <- function(name, own_subset = FALSE) {
   force(name)
-  unevaluated <- c("columns", "by", if (!own_subset) "subset")
+  unevaluated <- c("columns", "by", "covariates", if (!own_subset) "subset")
   function(source, ..., data) {
     if (!missing(source) && !missing(data)) {
       abort("metatip_input_error", "Give the data once: as the first argument, or as data =.")
@@ -43,11 +48,12 @@ as_source <- function(x) {
   if (is.matrix(x) && !is.null(colnames(x))) {
     return(as.data.frame.matrix(x))
   }
-  is_columns <- is.list(x) && !is.object(x) && !is.null(names(x)) && length(unique(lengths(x))) == 1
+  is_columns <- is.list(x) && !is.object(x) && !is.null(names(x)) &&
+    length(unique(lengths(x))) == 1 && all(vapply(x, is.atomic, NA))
   if (is_columns) list2DF(x) else x
 }
 
-# The arguments source, columns and by, from the quosures `written`.
+# The arguments source, columns, by and covariates, from the quosures `written`.
 with_columns <- function(source, written) {
   table <- if (is.list(source) && !is.data.frame(source)) source[["data"]] else source
   if (!is.data.frame(table)) table <- NULL
@@ -57,6 +63,8 @@ with_columns <- function(source, written) {
   columns <- c(meaning(written[["columns"]]), lapply(
     written[is_column_argument(names(written))], meaning
   ))
+  # For metafor, mi is an arm's mean when it comes with sdi, and otherwise its non-events.
+  if ("sdi" %in% names(columns)) names(columns)[names(columns) == "mi"] <- "mean"
   known <- names(columns) %in% names(column_synonyms)
   names(columns)[known] <- column_synonyms[names(columns)[known]]
   computed <- names(Filter(function(x) !is.character(x) || length(x) != 1, columns))
@@ -68,7 +76,22 @@ with_columns <- function(source, written) {
     columns[computed] <- fresh
   }
   by <- unlist(meaning(written[["by"]]))
-  c(list(source = source), Filter(length, list(columns = columns, by = by)))
+  covariates <- covariate_names(meaning(written[["covariates"]]))
+  c(list(source = source), Filter(length, list(columns = columns, by = by, covariates = covariates)))
+}
+
+# Names of columns, which may come as a formula such as ~ dose + setting.
+covariate_names <- function(given) {
+  if (!inherits(given, "formula")) {
+    return(as.list(unname(unlist(given))))
+  }
+  if (length(given) != 2 || !all(all.names(given) %in% c("~", "+", all.vars(given)))) {
+    abort(
+      "metatip_input_error", "covariates = takes columns as they are, as in ~ dose + setting. ",
+      "Add a transformed one to the data first."
+    )
+  }
+  as.list(all.vars(given))
 }
 
 # A column's name, if the expression is one, and otherwise its value. So too within c() or list().

@@ -6,6 +6,8 @@ extract_studies <- function(x) {
     metafor_studies(x)
   } else if (inherits(x, "meta")) {
     meta_studies(x)
+  } else if (inherits(x, "cdir")) {
+    frame_studies(.subset2(x, "data"))
   } else if (is.data.frame(x)) {
     frame_studies(x)
   } else {
@@ -15,36 +17,57 @@ extract_studies <- function(x) {
 
 frame_studies <- function(x) {
   found <- list(data = x, row_names = row_names(x))
-  if (inherits(x, "pairwise") || all(pairwise_columns %in% names(x))) {
-    return(c(found, pairwise_fields(x)))
+  effects <- escalc_fields(x)
+  long <- inherits(x, "longarm") || identical(names(x)[1:2], c("studlab", "treat"))
+  if (!long && is_pairwise(x)) {
+    own <- is.null(effects)
+    return(c(found, pairwise_fields(x, own), if (own) pairwise_effects(x) else effects))
   }
+  c(found, effects, list(reference = one(attr(x, "reference", exact = TRUE))))
+}
+
+escalc_fields <- function(x) {
   yi <- .subset2(x, c(attr(x, "yi.names", exact = TRUE), "yi")[[1]])
   vi <- .subset2(x, c(attr(x, "vi.names", exact = TRUE), "vi")[[1]])
   measure <- attr(yi, "measure", exact = TRUE)
   if (!is.numeric(yi) || !is.numeric(vi) || (is.null(measure) && !inherits(x, "escalc"))) {
-    return(c(found, list(reference = one(attr(x, "reference", exact = TRUE)))))
+    return(NULL)
   }
   # Tools other than metafor's own `[` filter the rows and leave these attributes whole.
   per_row <- function(name) {
     values <- attr(yi, name, exact = TRUE)
     if (length(values) == length(yi)) values
   }
-  c(found, list(
+  list(
     yi = yi, vi = vi, measure = one(c(measure, "GEN")[[1]]),
-    labels = per_row("slab"), sizes = per_row("ni")
-  ))
+    escalc_labels = per_row("slab"), sizes = per_row("ni")
+  )
 }
 
-pairwise_columns <- c("studlab", "treat1", "treat2", "event1", "n1", "event2", "n2")
+is_pairwise <- function(x) {
+  has <- function(...) all(c(...) %in% names(x))
+  has("studlab", "treat1", "treat2") &&
+    (inherits(x, "pairwise") || has("event1", "event2") || has("mean1", "mean2"))
+}
 
-pairwise_fields <- function(x) {
-  if (!all(pairwise_columns %in% names(x))) {
-    refuse(
-      "This pairwise object holds no counts of events. For two treatments, pool it with ",
-      'meta::metagen() and use model="contrast".'
+pairwise_column <- function(x, which) {
+  .subset2(x, c(attr(x, "varnames", exact = TRUE), "TE", "seTE")[[which]])
+}
+
+pairwise_fields <- function(x, own_effects, rows = TRUE) {
+  list(
+    pairwise = one(TRUE), pairwise_yi = if (own_effects) pairwise_column(x, 1)[rows],
+    reference = one(attr(x, "reference.group", exact = TRUE))
+  )
+}
+
+pairwise_effects <- function(x) {
+  if (is.numeric(pairwise_column(x, 1)) && is.numeric(pairwise_column(x, 2))) {
+    list(
+      yi = pairwise_column(x, 1), vi = pairwise_column(x, 2)^2,
+      measure = one(meta_measure(attr(x, "sm", exact = TRUE), attr(x, "method", exact = TRUE)))
     )
   }
-  list(pairwise = one(TRUE), reference = one(attr(x, "reference.group", exact = TRUE)))
 }
 
 refuse_filled <- function() {
@@ -57,47 +80,53 @@ metafor_studies <- function(x) {
   if (is.null(fit[["yi.f"]])) {
     refuse("This fit was stripped of its studies by outlist=. Refit it without that argument.")
   }
-  moderators <- setdiff(c(colnames(fit[["X.f"]]), colnames(fit[["Z.f"]])), "intrcpt")
-  if (inherits(fit[[".meta"]][["x"]], "meta")) {
-    regressed <- meta_studies(fit[[".meta"]][["x"]])
-    return(replace(regressed, c("moderators", "estimate"), list(moderators, NULL)))
-  }
   data <- fit[["data"]]
-  has_rows <- is.data.frame(data) && isTRUE(nrow(data) == fit[["k.all"]])
-  cells <- fit[["outdat.f"]]
-  list(
-    data = if (has_rows) rows_of(data, fit[["ids"]]),
-    rows = fit[["ids"]], row_names = if (has_rows) row_names(data)[fit[["ids"]]],
+  if (!is.data.frame(data) || !isTRUE(nrow(data) == fit[["k.all"]])) data <- NULL
+  variables <- intersect(all.vars(fit[["formula.mods"]]), names(data))
+  model <- list(
+    fit = metafor_fit(x), subgroup = NULL, subgroup_fits = NULL,
+    variables = if (length(variables)) rows_of(unclass(data)[variables], fit[["ids"]]),
+    scale_terms = setdiff(colnames(fit[["Z.f"]]), "intrcpt")
+  )
+  if (inherits(fit[[".meta"]][["x"]], "meta")) {
+    return(replace(meta_studies(fit[[".meta"]][["x"]]), names(model), model))
+  }
+  inherits_labels <- !isTRUE(fit[["slab.null"]]) && is.null(fit[["call"]][["slab"]])
+  escalc_labels <- if (inherits_labels && !is.null(data)) escalc_fields(data)[["escalc_labels"]]
+  c(model, metafor_arms(fit), list(
+    data = if (!is.null(data)) rows_of(data, fit[["ids"]]),
+    rows = fit[["ids"]], row_names = row_names(data)[fit[["ids"]]],
     labels = if (!isTRUE(fit[["slab.null"]])) fit[["slab"]],
+    escalc_labels = escalc_labels, escalc_table = if (!is.null(escalc_labels)) data,
     yi = fit[["yi.f"]], vi = fit[["vi.f"]], measure = one(fit[["measure"]]),
-    sizes = fit[["ni.f"]], pooled = fit[["not.na"]],
-    counts = if (length(cells[["ai"]]) == length(fit[["ids"]]) && !all(is.na(cells[["ai"]]))) {
-      count_frame(
-        cells[["ai"]], cells[["ai"]] + cells[["bi"]], cells[["ci"]], cells[["ci"]] + cells[["di"]]
-      )
-    },
+    sizes = fit[["ni.f"]], corrections = lapply(fit[["add"]], function(add) rbind(add, add)),
     named_in_call = lapply(Filter(is.name, as.list(fit[["call"]])[-1]), function(name) {
       one(as.character(name))
     }),
-    moderators = moderators,
-    design = if (length(moderators)) as.data.frame(fit[["X.f"]]),
     grouping = lapply(c(fit[["g.names"]], use.names = FALSE), one),
-    dependent = one(metafor_dependent(fit)),
-    estimate = list(
-      description = one(paste0("metafor ", class(x)[[1]], ", ", fit[["method"]])),
-      coefficients = as.vector(fit[["beta"]]), covariance = fit[["vb"]],
-      lower = fit[["ci.lb"]], upper = fit[["ci.ub"]], level = one(1 - fit[["level"]])
-    )
-  )
+    dependent = one(metafor_dependent(fit))
+  ))
+}
+
+metafor_arms <- function(fit) {
+  cell <- function(name) fit[["outdat.f"]][[name]]
+  given <- function(name) length(cell(name)) == length(fit[["ids"]]) && !all(is.na(cell(name)))
+  if (given("ai")) {
+    arm_fields("binary", cell("ai"), cell("ai") + cell("bi"), cell("ci"), cell("ci") + cell("di"))
+  } else if (given("x1i")) {
+    arm_fields("rate", cell("x1i"), cell("t1i"), cell("x2i"), cell("t2i"))
+  }
+}
+
+arm_fields <- function(kind, ..., rows = TRUE) {
+  list(kind = one(kind), arms = rbind(...)[, rows, drop = FALSE])
 }
 
 # Whether the fit lets rows share a random effect, a cluster or sampling error.
 metafor_dependent <- function(fit) {
   groups <- lapply(fit[["mf.r"]], function(term) term[[length(term)]])
   shared <- vapply(c(groups, fit[["mf.s"]]), anyDuplicated, 0L) > 0
-  within <- fit[["V"]]
-  nonzero <- sum((if (isS4(within)) attr(within, "x", exact = TRUE) else within) != 0)
-  any(shared, fit[["tcl"]] > 1, nonzero > fit[["k"]], fit[["withR"]])
+  any(shared, fit[["tcl"]] > 1, !is_diagonal(matrix_entries(fit[["V"]])), fit[["withR"]])
 }
 
 meta_studies <- function(x) {
@@ -111,27 +140,44 @@ meta_studies <- function(x) {
   data <- fit[["data"]]
   users_columns <- unclass(data)[!grepl("^[.]", names(data))] # meta's own begin with a dot
   rows <- meta_rows(fit)
-  found <- list(
+  is_rate_efficacy <- inherits(x, "metainc") && identical(fit[["sm"]], "VE")
+  found <- c(meta_arms(x, kept), meta_fits(x, kept), list(
     data = if (length(users_columns)) rows_of(users_columns, rows[kept]),
     rows = rows[kept],
     labels = if (!identical(labels, as.character(rows))) labels[kept],
     excluded = labels[!kept],
-    yi = fit[["TE"]][kept], vi = fit[["seTE"]][kept]^2, measure = one(meta_measure(fit[["sm"]])),
-    pooled = !is.na(fit[["TE"]][kept]),
-    counts = if (inherits(x, "metabin")) {
-      rows_of(count_frame(fit[["event.e"]], fit[["n.e"]], fit[["event.c"]], fit[["n.c"]]), kept)
-    },
-    subgroups = one(length(unique(fit[["subgroup"]][kept])) > 1),
-    dependent = one(anyDuplicated(fit[["cluster"]][kept]) > 0),
-    estimate = meta_estimate(fit, class(x)[[1]])
-  )
-  if (isTRUE(fit[["pairwise"]]) && all(pairwise_columns %in% names(data))) {
-    return(c(found, pairwise_fields(data)))
+    yi = fit[["TE"]][kept], vi = fit[["seTE"]][kept]^2,
+    measure = one(if (is_rate_efficacy) "IRR" else meta_measure(fit[["sm"]], fit[["method"]])),
+    corrections = Filter(is.numeric, list(
+      meta_correction(fit, "incr.e", "incr.c", kept), meta_correction(fit, "incr", "incr", kept)
+    )),
+    null = one(meta_null(fit)),
+    words = lapply(c(treated = "label.e", control = "label.c", outcome = "outclab"), function(name) {
+      one(as.character(fit[[name]]))
+    }),
+    dependent = one(anyDuplicated(fit[["cluster"]][kept]) > 0)
+  ))
+  if (isTRUE(fit[["pairwise"]]) && all(c("studlab", "treat1", "treat2") %in% names(data))) {
+    return(c(found, pairwise_fields(data, inherits(x, "metagen"), rows[kept])))
   }
-  if (isTRUE(fit[["pairwise"]]) && (found[["subgroups"]][[1]] || anyDuplicated(labels))) {
+  if (isTRUE(fit[["pairwise"]]) && (by_comparison(fit) || anyDuplicated(labels))) {
     refuse("This fit pools several comparisons of treatments. Give the pairwise object itself.")
   }
   found
+}
+
+meta_arms <- function(x, kept) {
+  of <- function(kind, ...) {
+    fields <- unclass(x)[c(paste0(c(...), ".e"), paste0(c(...), ".c"))]
+    do.call(arm_fields, c(list(kind), unname(fields), list(rows = kept)))
+  }
+  if (inherits(x, "metabin")) {
+    of("binary", "event", "n")
+  } else if (inherits(x, "metainc")) {
+    of("rate", "event", "time")
+  } else if (inherits(x, "metacont")) {
+    of("mean", "mean", "sd", "n")
+  }
 }
 
 # The row of the data that each study came from. Unlike metafor, meta lets subset= reorder them.
@@ -140,26 +186,30 @@ meta_rows <- function(fit) {
   if (is.null(subset)) seq_along(fit[["studlab"]]) else seq_len(nrow(fit[["data"]]))[subset]
 }
 
-meta_estimate <- function(fit, kind) {
-  random <- isTRUE(fit[["random"]])
-  field <- function(name) fit[[paste0(name, if (random) ".random" else ".common")]][1]
-  model <- if (random) c("random effects", fit[["method.tau"]][1]) else "common effect"
-  method <- if (random) fit[["method.random"]] else fit[["method"]]
-  list(
-    description = one(toString(c(paste("meta", kind), model, setdiff(method[1], "Inverse")))),
-    coefficients = field("TE"), lower = field("lower"), upper = field("upper"),
-    level = one(fit[["level.ma"]])
-  )
+# Each of meta's functions keeps null.effect on a scale of its own; its test is on that of TE.
+meta_null <- function(fit) {
+  given <- fit[["null.effect"]]
+  # Only for a single mean is 0 a choice, rather than the default.
+  if (length(given) == 1 && !is.na(given) && (given != 0 || "mean" %in% names(fit))) {
+    null <- fit[["TE.common"]][1] - fit[["statistic.common"]][1] * fit[["seTE.common"]][1]
+    if (isTRUE(all.equal(null, given, check.attributes = FALSE))) given else null
+  }
 }
 
 # metafor's name for one of meta's measures.
-meta_measure <- function(name) {
-  renamed <- c(ASD = "AS", DOR = "OR", VE = "RR", PLOGIT = "PLO", PRAW = "PR", MRAW = "MN")
-  if (name %in% names(renamed)) renamed[[name]] else if (nzchar(name)) name else "GEN"
-}
-
-count_frame <- function(events_t, n_t, events_c, n_c) {
-  list2DF(list(events_t = events_t, n_t = n_t, events_c = events_c, n_c = n_c))
+meta_measure <- function(name, method) {
+  renamed <- c(
+    ASD = "AS", DOR = "OR", VE = "RR", PLOGIT = "PLO", PRAW = "PR", MRAW = "MN", MLN = "MNLN"
+  )
+  if (!isTRUE(nzchar(name))) {
+    "GEN"
+  } else if (identical(method[1], "Peto")) {
+    "PETO"
+  } else if (name %in% names(renamed)) {
+    renamed[[name]]
+  } else {
+    name
+  }
 }
 
 # Row names, unless they are only the numbers that R makes up.

@@ -1,56 +1,92 @@
-"""The pooled estimate of the user's R fit, on its natural scale."""
+"""What the user's R fit adds to its table: its estimate, level, null, labels and moderators."""
 
-import dataclasses
 import math
+from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
-from ...data.tables import LOG_MEASURES, FittedEstimate
-from .studies import Studies
+from ...data.cells import label
+from ...data.tables import LOG_MEASURES, FittedEstimate, Source
+from .estimate_proof import standard_errors
+from .studies import RFit, Studies
+
+AnySource = TypeVar("AnySource", bound=Source)
+_DEFAULT_WORDS = ("", "Experimental", "Control")
 
 
-def pooled_estimate(studies: Studies, measure: str) -> FittedEstimate | None:
-    """The fit's one estimate; None if it has moderators, or if the object is not a fit."""
-    found = studies.estimate
-    if found is None or (studies.moderators is not None and len(studies.moderators)):
-        return None
-    ends = [found[name] for name in ("coefficients", "lower", "upper")]
-    return None if any(e is None for e in ends) else _natural(studies, measure, np.ravel(ends))
-
-
-def contrast_estimate(studies: Studies, weights: np.ndarray, measure: str) -> FittedEstimate | None:
-    """A weighted sum of the coefficients, with an interval made as the fit makes its own."""
-    found = studies.estimate
-    if found is None or not weights.any():
-        return None
-    coefficients, covariance = found["coefficients"], found["covariance"]
-    quantile = (found["upper"] - coefficients) / np.sqrt(np.diag(covariance))
-    half_width = quantile[weights != 0].max() * math.sqrt(weights @ covariance @ weights)
-    return _natural(studies, measure, weights @ coefficients + half_width * np.array([0, -1, 1]))
-
-
-def reversed_estimate(fit: FittedEstimate | None) -> FittedEstimate | None:
-    """The same estimate with the arms exchanged."""
-    if fit is None:
-        return None
-    estimate, upper, lower = (
-        1 / x if fit.null else -x for x in (fit.estimate, fit.lower, fit.upper)
+def described(source: AnySource, studies: Studies, measure: str, pools: bool = True) -> AnySource:
+    """`source` with what is known of its fit. `pools` says that the fit's rows share a contrast."""
+    fit, shown = studies.fit, None
+    if fit and pools and studies.overall and fit.design is None:
+        ends = np.concatenate([fit.coefficients, fit.lower, fit.upper])
+        shown = _natural(fit, measure, ends, studies.null or 0, fit.method, single_tau2(fit))
+    words = {role: label(text) for role, text in studies.words.items()}
+    return replace(
+        source,
+        measure=source.measure or _shown_as(measure),
+        fit=shown or source.fit,
+        level=round(fit.level, 10) if fit else None,
+        null=studies.null if pools else None,
+        labels={
+            role: text
+            for role, text in words.items()
+            if text not in _DEFAULT_WORDS and (role == "outcome" or not studies.pairwise)
+        },
     )
-    return dataclasses.replace(fit, estimate=estimate, lower=lower, upper=upper)
 
 
-def _natural(studies: Studies, measure: str, values: np.ndarray) -> FittedEstimate | None:
-    assert studies.estimate is not None
-    is_ratio = measure in LOG_MEASURES
+def contrast_estimate(fit: RFit, weights: np.ndarray, measure: str) -> FittedEstimate | None:
+    """A weighted sum of an arm-level fit's coefficients, with an interval made as its own are."""
+    if not weights.any():
+        return None
+    quantile = (fit.upper - fit.coefficients) / standard_errors(fit)
+    half_width = quantile[weights != 0].max() * math.sqrt(weights @ fit.covariance @ weights)
+    ends = weights @ fit.coefficients + half_width * np.array([0, -1, 1])
+    return _natural(fit, measure, ends, 0, "arm-level", None)
+
+
+def turned(source: AnySource) -> AnySource:
+    """`source` with all that its fit says reversed, as if the arms were exchanged."""
+    fit, moderators = source.fit, source.moderators
+    if fit:
+        estimate, upper, lower, null = (
+            1 / x if fit.measure in LOG_MEASURES else 0 - x
+            for x in (fit.estimate, fit.lower, fit.upper, fit.null)
+        )
+        fit = replace(fit, estimate=estimate, lower=lower, upper=upper, null=null)
+    if moderators:
+        old = moderators.coefficients
+        new = old.assign(estimate=-old["estimate"], lower=-old["upper"], upper=-old["lower"])
+        moderators = replace(moderators, coefficients=new)
+    return replace(source, fit=fit, moderators=moderators, null=source.null and -source.null)
+
+
+def single_tau2(*fits: RFit) -> float | None:
+    """The between-study variance that every row of `fits` has, if there is one."""
+    values = np.concatenate([[np.nan] if fit.tau2 is None else fit.tau2 for fit in fits])
+    return float(values[0]) if np.allclose(values, values[0], atol=1e-14) else None
+
+
+def _shown_as(measure: str) -> str:
+    return {"PETO": "OR", "GEN": ""}.get(measure, measure)
+
+
+def _natural(
+    fit: RFit, measure: str, ends: np.ndarray, null: float, method: str, tau2: float | None
+) -> FittedEstimate | None:
+    values, is_ratio = np.append(ends, null).astype(float), measure in LOG_MEASURES
     if not (np.abs(values) < (700 if is_ratio else np.inf)).all():
         return None
-    estimate, lower, upper = (np.exp(values) if is_ratio else values).tolist()
+    estimate, lower, upper, null = (np.exp(values) if is_ratio else values).tolist()
     return FittedEstimate(
-        description=studies.estimate["description"],
-        measure="OR" if measure == "PETO" else measure,
+        description=fit.description,
+        measure=_shown_as(measure) or measure,
         estimate=estimate,
         lower=lower,
         upper=upper,
-        null=float(is_ratio),
-        level=round(studies.estimate["level"], 10),
+        null=float(f"{null:.12g}"),
+        level=round(fit.level, 10),
+        method=method,
+        tau2=tau2,
     )

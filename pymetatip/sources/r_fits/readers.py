@@ -1,71 +1,112 @@
-"""Tables, arms and effects from any R source. The loaders hand over to these."""
+"""Arms and effects from R objects that say what their numbers mean. The loaders call these."""
 
 import contextlib
-import dataclasses
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from ...data.arm_checks import with_reference
 from ...data.columns import Columns
-from ...data.effects import checked_effects, effects_of_arms
-from ...data.tables import CONTROL, COUNT_MEASURES, Arms, Effects, Source
+from ...data.covariates import Covariates
+from ...data.effect_sizes import ARM_MEASURES
+from ...data.effects import effects_of_arms
+from ...data.tables import Arms, Effects
 from ...errors import InputError
-from ..tables.arms import table_arms
-from ..tables.effects import table_effects
-from .estimates import pooled_estimate, reversed_estimate
-from .long_arms import Oriented, arm_level_arms, is_to_long, pairwise_arms, to_long_arms
-from .recompute import ONE_ARM_MEASURES, TWO_ARM_MEASURES
-from .studies import Studies, model_notes, read_studies, require_independent, row_labels
-from .wide_arms import wide_arms
+from .arm_values import names_arm_columns
+from .effect_proof import KINDS
+from .estimates import turned
+from .frames import as_table, is_review, require_one_analysis
+from .long_arms import arm_level_arms, compares_arms, is_longarm, long_arms, to_long_part
+from .own_effects import own_effects
+from .studies import NoArmsError, Studies, read_studies
+from .wide_arms import Oriented, wide_arms
 
-_FROM_COUNTS = ("GEN", *TWO_ARM_MEASURES, *ONE_ARM_MEASURES)
+_OF_ONE_ARM = {measure for measures in ARM_MEASURES.values() for measure in measures}
+_OF_ARM_MODEL = ("OR", "RR", "RD", "IRR", "IRD", "MD")
+_WITH_ARMS = {*KINDS, "GEN", "RTET", "ZTET"} - {"SMD"}
 
 
-def r_table(source: Any) -> Source:
-    """An R data frame or tibble, or an .rds file that holds one."""
+def r_source(source: Any, columns: Columns | None) -> Studies | pd.DataFrame:
+    """What an R source holds; just its table, if nothing in R has given that a meaning."""
     studies = read_studies(source)
-    if studies.rows is not None:
-        raise InputError("This analysis reads a table, not a fitted model. Give the fit's data.")
-    return _table(studies)
+    table = studies.data
+    if studies.rows is not None or table is None:
+        return studies
+    if is_review(table):
+        require_one_analysis(table)
+    elif not set(columns or ()) & {"yi", "vi", "sei"}:
+        is_long = to_long_part(table) is not None or is_longarm(table)
+        if studies.yi is not None or studies.pairwise or is_long and not names_arm_columns(columns):
+            return studies
+    plain = as_table(studies)
+    plain.table.attrs["reference"] = plain.reference
+    return plain.table
 
 
-def r_arms(source: Any, columns: Columns | None = None, reference: str | None = None) -> Arms:
-    """The checked arms of an R source, its fit's estimate turned to face `reference`."""
-    return _facing(read_studies(source), columns, reference)
+def r_arms(
+    studies: Studies, columns: Columns | None, reference: str | None, covariates: Covariates
+) -> Arms:
+    """The checked arms, with the fit's estimate turned to face `reference`."""
+    if studies.measure not in _WITH_ARMS:
+        raise NoArmsError(
+            f"The measure {studies.measure} does not compare separate arms on a scale of their "
+            'own, as the arm-based model must. Use model="contrast".'
+        )
+    arms = _facing(replace(studies, covariates=covariates), columns, reference)
+    if arms.null is not None and arms.measure not in _OF_ARM_MODEL:
+        raise NoArmsError(
+            f"This fit's null.effect is on the scale of {studies.measure}, which the arm-based "
+            'model does not report. Use model="contrast".'
+        )
+    return arms
 
 
 def r_effects(
-    source: Any, columns: Columns | None, measure: str | None, reference: str | None
+    studies: Studies,
+    columns: Columns | None,
+    measure: str | None,
+    reference: str | None,
+    covariates: Covariates,
 ) -> Effects:
-    """The object's own ``yi`` and ``vi``, unless other ones are asked for or it has none."""
-    studies = read_studies(source)
-    if studies.yi is None and not studies.pairwise and not is_to_long(studies.data):
-        return table_effects(_table(studies), columns, measure, reference)
-    if set(columns or ()) & {"yi", "vi", "sei"} and studies.rows is None:
-        return table_effects(_table(studies), columns, measure, reference)
+    """The effects that the object pooled, unless other ones are asked for or it has none."""
+    studies = replace(studies, covariates=covariates)
     own = measure if studies.measure == "GEN" and measure else studies.measure
-    by_arm = studies.pairwise or (_is_arm_level(studies, columns) and _names_arms(studies))
-    unchanged = measure in (None, own) and reference is None and set(columns or ()) <= {"study"}
-    if studies.yi is None or studies.vi is None or by_arm or not unchanged:
-        if studies.measure not in _FROM_COUNTS:
-            raise InputError(
-                f"This object's estimates are {own}s, and it has no counts to work out others "
-                "from. Leave out measure=, reference= and columns=, or make it again in R."
-            )
+    by_arm = _is_arm_level(studies, columns) and compares_arms(studies, columns)
+    can_face = reference is None or studies.pairwise or own in KINDS.keys() - _OF_ONE_ARM
+    is_own = measure in (None, own) and can_face and not names_arm_columns(columns)
+    if studies.yi is not None and is_own and not by_arm:
+        return own_effects(studies, columns, own, reference)
+    try:
+        if studies.measure not in {*_WITH_ARMS, "SMD"}:
+            raise NoArmsError("It has no arms.")
         arms = with_reference(_facing(studies, columns, reference), reference)
-        return effects_of_arms(arms, measure or (own if own in COUNT_MEASURES else None))
-    require_independent(studies)
-    notes = model_notes(studies, studies.moderators)
-    yi, vi = np.where(np.isfinite(studies.yi + studies.vi), [studies.yi, studies.vi], np.nan)
-    table = pd.DataFrame({"study": row_labels(studies, columns, notes), "yi": yi, "vi": vi})
-    return checked_effects(table, own, notes, pooled_estimate(studies, own))
+    except NoArmsError as error:
+        if names_arm_columns(columns) or by_arm:
+            raise
+        raise InputError(
+            f"This object's estimates are {own}s, and it has no counts or means to work out "
+            "others from. Leave out measure= and reference=, or make it again in R."
+        ) from error
+    return effects_of_arms(arms, measure)
 
 
-def _table(studies: Studies) -> Source:
-    assert studies.data is not None
-    return Source(studies.data, studies.reference or "")
+def r_any(
+    studies: Studies,
+    columns: Columns | None,
+    measure: str | None,
+    reference: str | None,
+    covariates: Covariates,
+) -> Arms | Effects:
+    """The arms, if the object's effects come from any that can give `measure`; or else effects."""
+    could_compare = not _is_arm_level(studies, columns) or compares_arms(studies, columns)
+    if could_compare and measure in (None, *_OF_ARM_MODEL):
+        try:
+            return with_reference(r_arms(studies, columns, reference, covariates), reference)
+        except NoArmsError:
+            if names_arm_columns(columns) or studies.yi is None:
+                raise
+    return r_effects(studies, columns, measure, reference, covariates)
 
 
 def _facing(studies: Studies, columns: Columns | None, reference: str | None) -> Arms:
@@ -73,35 +114,20 @@ def _facing(studies: Studies, columns: Columns | None, reference: str | None) ->
     # While the control is unknown so is the estimate's direction; an analysis will ask for it.
     with contextlib.suppress(InputError):
         if with_reference(arms, reference).reference != control_of_fit:
-            return dataclasses.replace(arms, fit=reversed_estimate(arms.fit))
+            return turned(arms)
     return arms
 
 
 def _arms(studies: Studies, columns: Columns | None) -> Oriented:
-    if studies.pairwise:
-        return pairwise_arms(studies)
-    if studies.yi is None:
-        source = _table(studies)
-        own_counts = set(columns or ()) - {"study", "treatment"}
-        if is_to_long(source.table) and not own_counts:
-            return to_long_arms(source.table, columns), None
-        return table_arms(source, columns), None
-    if studies.measure not in _FROM_COUNTS:
-        raise InputError(
-            f"The measure {studies.measure} does not come from counts of events in separate arms, "
-            'which the arm-based model needs. Use model="contrast".'
-        )
+    if studies.yi is None and not studies.pairwise:
+        return long_arms(studies, columns), None
     if _is_arm_level(studies, columns):
         return arm_level_arms(studies, columns)
-    return wide_arms(studies, columns), CONTROL
+    return wide_arms(studies, columns)
 
 
 def _is_arm_level(studies: Studies, columns: Columns | None) -> bool:
-    if studies.measure != "GEN":
-        return studies.measure in ONE_ARM_MEASURES
-    return bool(studies.grouping) or is_to_long(studies.data) or "treatment" in (columns or ())
-
-
-def _names_arms(studies: Studies) -> bool:
-    """Whether proportions are the arms of trials, rather than a meta-analysis of their own."""
-    return bool(studies.grouping) or is_to_long(studies.data)
+    if studies.measure != "GEN" or studies.pairwise or studies.yi is None:
+        return studies.measure in _OF_ONE_ARM
+    is_long = to_long_part(studies.data) is not None
+    return bool(studies.grouping) or is_long or "treatment" in (columns or ())

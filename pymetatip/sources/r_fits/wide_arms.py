@@ -1,75 +1,91 @@
-"""Arms from R objects that have a row for each study: fits and escalc tables."""
+"""Arms from R objects whose rows each compare two: fits, escalc tables and pairwise()."""
 
-import dataclasses
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from ...data.arm_checks import checked_arms
 from ...data.columns import Columns
-from ...data.tables import CONTROL, TREATED, Arms
+from ...data.tables import ARM_COLUMNS, CONTROL, TREATED, Arms
 from ...errors import InputError
 from ...results.text import listing
-from .counts import recomputed_counts, stored_counts, without_half_arms
-from .estimates import pooled_estimate, reversed_estimate
-from .recompute import Counts, is_double_zero
-from .studies import Studies, model_notes, require_independent, row_labels
+from . import pairs
+from .arm_columns import Reading
+from .arm_values import names_arm_columns, searched_arms, stored_arms, without_half_arms
+from .effect_proof import is_double_zero
+from .estimate_proof import prove_estimates
+from .estimates import described, turned
+from .labels import row_labels
+from .moderators import rows_in_model, with_moderators
+from .studies import NoArmsError, Studies, Values, fit_notes, require_independent
+
+Oriented = tuple[Arms, str | None]
+"""Arms, and the treatment that their fit's estimate takes as the control."""
 
 
-def wide_arms(studies: Studies, columns: Columns | None) -> Arms:
-    """The treated and control arm of each study."""
-    require_independent(studies)
-    notes = model_notes(studies, studies.moderators)
-    labels = row_labels(studies, columns, notes)
-    if studies.counts is not None:
-        if set(columns or ()) - {"study"}:
-            raise InputError("This fit records its own counts. Leave them out of columns=.")
-        counts, kept = stored_counts(studies, labels), np.ones(len(labels), bool)
-        fit = pooled_estimate(studies, studies.measure)
+def wide_arms(studies: Studies, columns: Columns | None) -> Oriented:
+    """The two arms of each row; an arm that several rows share, once."""
+    if not studies.pairwise:
+        require_independent(studies)
+    notes = fit_notes(studies)
+    labels = pairs.study_names(studies) if studies.pairwise else row_labels(studies, columns, [])
+    kind, reading, kept = _read(studies, labels, columns, notes)
+    prove_estimates(studies)
+    if studies.pairwise:
+        treatments = pairs.compared(studies, reading.arms)
+        reference = pairs.reference_group(studies, list(np.unique(treatments)), notes)
     else:
-        reading, kept = recomputed_counts(studies, labels, columns, notes, two_arms=True)
-        counts = reading.counts
-        fit = pooled_estimate(studies, reading.measure) if reading.measure else None
-        fit = reversed_estimate(fit) if reading.negated else fit
-        if _labels_are_stale(studies, counts):
-            notes.append(
-                "The rows were reordered after escalc() but its slab= labels were not, so the "
-                "labels were taken from the table."
-            )
-            labels = row_labels(dataclasses.replace(studies, labels=None), columns, notes)
-    labels, counts = np.array(labels)[kept].tolist(), counts[:, kept]
-    counts = without_half_arms(counts, labels, notes)
-    if studies.pooled is not None:
-        notes += _restored(counts, ~studies.pooled[kept], labels)
-    table = {
-        "study": np.repeat(labels, 2),
-        "treatment": [TREATED, CONTROL] * len(labels),
-        "events": counts[0::2].ravel(order="F"),
-        "n": counts[1::2].ravel(order="F"),
-    }
-    return checked_arms(pd.DataFrame(table), CONTROL, notes, fit)
+        labels = row_labels(studies, columns, notes, reading.arms)
+        treatments, reference = np.tile([[TREATED], [CONTROL]], len(labels)), CONTROL
+    kept = kept & rows_in_model(studies, labels, notes)
+    names = np.array(labels)[kept].tolist()
+    values = without_half_arms(kind, reading.arms[..., kept], names, notes)
+    if studies.fit:
+        notes += _restored(kind, values, studies.fit.pooled[kept], names)
+    table = pd.DataFrame(
+        {"study": np.repeat(names, 2), "treatment": treatments[:, kept].ravel(order="F")}
+        | {name: values[:, i].ravel(order="F") for i, name in enumerate(ARM_COLUMNS[kind])}
+    )
+    if studies.pairwise:  # back in the table's own order
+        exchanged = np.repeat(pairs.is_exchanged(studies, treatments)[kept], 2)
+        table = table.iloc[np.arange(len(table)) ^ exchanged].drop_duplicates()
+    arms = checked_arms(table, reference, notes)
+    control = pairs.sole_control(treatments[:, kept])
+    arms = described(arms, studies, reading.measure or studies.measure, pools=bool(control))
+    arms = with_moderators(arms, studies, labels)
+    if not (control and reading.measure):  # its coefficients are about no known contrast
+        arms = replace(arms, fit=None, moderators=None)
+    return turned(arms) if reading.negated else arms, control
 
 
-def _labels_are_stale(studies: Studies, counts: Counts) -> bool:
-    """Whether the study sizes that escalc stored beside its labels are now in another order."""
-    if studies.labels is None or studies.sizes is None:
-        return False
-    stored, actual = np.nan_to_num([studies.sizes, counts[1] + counts[3]])
-    return not np.array_equal(stored, actual) and np.array_equal(np.sort(stored), np.sort(actual))
+def _read(
+    studies: Studies, labels: list[str], columns: Columns | None, notes: list[str]
+) -> tuple[str, Reading, np.ndarray]:
+    own = (studies.kind, stored_arms(studies, labels)) if studies.arms is not None else None
+    if own is None and studies.pairwise:
+        own = pairs.own_arms(studies)
+    if own and names_arm_columns(columns):
+        raise InputError("This object records its own arms. Leave them out of columns=.")
+    if own:
+        return *own, np.ones(len(labels), bool)
+    if studies.pairwise and studies.yi is None:
+        raise NoArmsError("This pairwise object holds neither arms nor effects. Make it again.")
+    return searched_arms(studies, labels, columns, notes, two_arms=True)
 
 
-def _restored(counts: Counts, dropped: np.ndarray, labels: list[str]) -> list[str]:
+def _restored(kind: str, arms: Values, pooled: np.ndarray, labels: list[str]) -> list[str]:
     """Notes on the studies that count here although the fit gave them no weight."""
-    arms = (counts[1::2] > 0).sum(axis=0)
-    double_zero = (arms == 2) & is_double_zero(counts)
+    present = (arms[:, -1] > 0).sum(axis=0)
+    dropped, double_zero = ~pooled & (present == 2), is_double_zero(kind, arms)
     reasons = {
-        "double-zero": double_zero,
-        "single-arm": arms == 1,
-        "a zero cell, or a missing moderator or weight": (arms == 2) & ~double_zero,
+        "double-zero": dropped & double_zero,
+        "single-arm": present == 1,
+        "a zero": dropped & ~double_zero,
     }
     return [
         f"Restored, though the R fit had no estimate for them ({reason}): "
-        f"{listing(np.array(labels)[rows & dropped], 50)}."
+        f"{listing(dict.fromkeys(np.array(labels)[rows]), 50)}."
         for reason, rows in reasons.items()
-        if (rows & dropped).any()
+        if rows.any()
     ]

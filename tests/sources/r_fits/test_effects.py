@@ -46,7 +46,7 @@ def test_the_fits_own_correction_is_kept_and_its_gaps_are_listed(r):
     [
         ("rma(es())", "RR"),
         ("trials", "RD"),
-        ("pairwise(trt, event=xi, n=ni, studlab=study, data=long[-13, ])", "RR"),
+        ("pairwise(trt, event=xi, n=ni, studlab=study, data=long[-13, ])", "RD"),
         ('rma.mv(yi, vi, random=~trt|study, data=escalc("PLO", xi=xi, ni=ni, data=long))', "OR"),
     ],
 )
@@ -60,14 +60,9 @@ def test_a_meta_analysis_of_proportions_is_not_taken_for_arms(r):
     assert (effects.measure, len(effects.table)) == ("PLO", 8)
 
 
-def test_moderators_are_noted(r):
-    effects = load_effects(r("rma(yi, vi, mods=~dose, data=es())"))
-    assert effects.fit is None and "moderators (dose)" in effects.notes[0]
-
-
 def test_a_measure_that_needs_counts_is_refused_without_them(r):
-    with pytest.raises(mt.InputError, match="are MDs, and it has no counts"):
-        load_effects(r(f'escalc("MD", {MEANS})'), measure="OR")
+    with pytest.raises(mt.InputError, match="are SMDs, and it has no counts"):
+        load_effects(r("rma(yi, vi, data=dat.raudenbush1985)"), measure="MD")
 
 
 def test_correlated_estimates_are_refused(r):

@@ -61,13 +61,13 @@ def test_an_arm_level_fit_gives_its_odds_ratio_against_the_control(r, mods):
     assert [found.estimate, found.lower, found.upper] == pytest.approx(list(wanted), rel=1e-4)
 
 
-def test_a_moderator_beside_the_treatment_is_named(r):
+def test_a_moderator_beside_the_treatment_is_a_covariate(r):
     arms = load_arms(
-        r(f"""d <- {LOGITS}; d$age <- seq_len(15) %/% 2
+        r(f"""d <- {LOGITS}; d$age <- match(d$study, trials$study)
         rma.mv(yi, vi, mods=~trt + age, random=~trt|study, data=d, subset=study != "A")""")
     )
     assert arms.fit is None
-    assert any("moderators (age)" in note for note in arms.notes)
+    assert arms.covariates["age"].tolist() == list(range(2, 9))
     assert "A" not in set(arms.table["study"])
 
 
@@ -118,7 +118,7 @@ def test_metabin_of_pairs_honours_subset_and_exclude(r):
     ("code", "message"),
     [
         (f"metabin({PAIRS.format(SMOKING)}, keepdata=FALSE)", "pairwise object itself"),
-        ("pairwise(trt, mean=xi, sd=ni, n=ni, studlab=study, data=long[-13, ])", "no counts"),
+        (f"rma.mv(yi, vi, mods=~trt + ni, random=~trt|study, data={LOGITS})", r"moderators \(ni\)"),
         (TO_LONG.format("trials, to='all'"), "continuity correction"),
         (TO_LONG.format("trials, vlong=TRUE") + "[-1, ]", "one row for each outcome"),
         (f"d <- {LOGITS}; rma.mv(d$yi, d$vi)", "Refit it with data="),

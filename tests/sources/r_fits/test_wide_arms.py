@@ -48,7 +48,7 @@ def assert_raw(table, without=()):
         f'rma(measure="OR", {CELLS})',
         f'rma(measure="RR", {SIZES}, slab=study, to="all", drop00=TRUE)',
         f'rma(measure="OR", {CELLS}, add=0)',
-        f'rma(measure="OR", {CELLS}, mods=~dose)',
+        f'rma(measure="OR", {CELLS}, mods=~nt)',
         f'rma(measure="OR", {CELLS}, slab=study, outlist="nodata")',
         'with(trials, rma(measure="OR", ai=tpos, bi=tneg, ci=cpos, di=cneg, slab=study))',
         "rma(yi, vi, data=es())",
@@ -74,7 +74,17 @@ def assert_raw(table, without=()):
         "metabin(tpos, nt, cpos, nc, data=trials)",
         f'metabin({META}, keepdata=FALSE, method.incr="all", sm="OR")',
         f"metabin({META}, cluster=study, method='Inverse')",
-        f"metareg(metabin({META}), dose)",
+        f"metareg(metabin({META}), nt)",
+        f'metabin({META}, incr="TACC", MH.exact=TRUE, random=FALSE)',
+        f'metabin({META}, sm="RD", incr=0.1, random=FALSE, subgroup=nt > 100)',
+        f'rma.mh(measure="OR", {CELLS}, add=c(0.25, 0.5), to=c("all", "if0all"))',
+        f'rma.peto({CELLS}, add=c(0.5, 0.5), to=c("only0", "only0"))',
+        f'metabin({META}, method.incr="if0all", random=FALSE, subgroup=nt > 100)',
+        f"metabin({META}, subgroup=c(1, 1, 1, 2, 2, 3, 4, 5))",
+        f'metabin({META}, method="Inverse", weights=nt, subgroup=nt > 100)',
+        f'metabin({META}, sm="OR", incr=0)',
+        'es("YUQ")',
+        'es("OR2DN")',
     ],
 )
 def test_gives_the_raw_counts(r, code):
@@ -146,20 +156,6 @@ def test_values_outrank_names_that_belong_to_another_outcome(r):
 
 
 @pytest.mark.parametrize(
-    "code",
-    [
-        f'rma(measure="OR", {CELLS}, mods=~dose)',
-        "rma(yi, vi, data=es(), scale=~dose)",
-        f"metareg(metabin({META}), dose)",
-    ],
-)
-def test_owns_up_to_ignoring_moderators(r, code):
-    arms = load_arms(r(code))
-    assert arms.fit is None
-    assert "has moderators (dose)" in arms.notes[0]
-
-
-@pytest.mark.parametrize(
     ("code", "message"),
     [
         (f'rma(measure="OR", {CELLS}, outlist="minimal")', "outlist"),
@@ -172,7 +168,6 @@ def test_owns_up_to_ignoring_moderators(r, code):
         ("es(d=transform(trials, tpos=tpos + 0.5))", "continuity correction"),
         ('rma(measure="OR", ai=tpos + .5, bi=tneg, ci=cpos, di=cneg, data=trials)', "whole"),
         ('es("MPOR")', "separate arms"),
-        ('rma(measure="IRR", x1i=tpos, t1i=nt, x2i=cpos, t2i=nc, data=trials)', "contrast"),
         ('rma(measure="PLO", xi=tpos, ni=nt, data=trials)', "one proportion"),
         ('trimfill(rma(es("RR", dat.bcg)))', "made-up"),
         ("trimfill(metabin(tpos, tpos+tneg, cpos, cpos+cneg, data=dat.bcg))", "made-up"),
