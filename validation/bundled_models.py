@@ -18,6 +18,7 @@ import pandas as pd
 from scipy import special
 
 from pymetatip import prediction
+from pymetatip.data.linear_model import LinearModel
 from pymetatip.data.tables import Source
 from pymetatip.engine import in_parallel
 from pymetatip.models.multivariate.batch import Problem, fit_all
@@ -25,15 +26,15 @@ from pymetatip.prediction import regression
 from pymetatip.prediction.by_design import design_terms
 from pymetatip.prediction.characteristics import SEVEN, Knowledge, all_terms, ceiling
 from pymetatip.prediction.forecast import Quantiles, interval_around
-from pymetatip.prediction.model import Model, error_quantiles, ranges_of
-from pymetatip.prediction.simulation import Calibration, Variation, simulate
+from pymetatip.prediction.model import PredictionModel, error_quantiles, ranges_of
+from pymetatip.prediction.simulation import Calibration, RiskSpread, simulate
 from pymetatip.sources.corpus import corpus_pairs
 from pymetatip.sources.planned import PlannedReview, planned_review
 
 from .nested_pairs import nested_pairs
 
 DRAWS = 400
-VARIATIONS = [Variation(*sds) for sds in itertools.product((0.7, 1.1, 1.5), repeat=2)]
+VARIATIONS = [RiskSpread(*sds) for sds in itertools.product((0.7, 1.1, 1.5), repeat=2)]
 # The best informed first: a prediction uses the first whose terms it knows.
 EARLY = {
     "mean and largest correlation, and which outcome is the subset": [
@@ -55,7 +56,7 @@ def load_corpus() -> tuple[pd.DataFrame, list[PlannedReview]]:
     """Each outcome's review, BoS and terms; and each pair's design."""
     table = nested_pairs()
     pairs = corpus_pairs(table, None, "subset", "OR", "studies")
-    fits = fit_all([Problem.of(pair.data, "common") for pair in pairs])
+    fits = fit_all([Problem(LinearModel.of(pair.data), "common") for pair in pairs])
     terms = all_terms([Knowledge.of(pair.data, pair.data.subset) for pair in pairs])
     data = terms.assign(
         review=np.repeat([pair.review for pair in pairs], 2),
@@ -84,10 +85,10 @@ def left_out_in_turn(data: pd.DataFrame, learner: Learner) -> dict[str, float]:
     }
 
 
-def fit_regression(data: pd.DataFrame, terms: list[str]) -> Model:
+def fit_regression(data: pd.DataFrame, terms: list[str]) -> PredictionModel:
     x, y, review = data[terms].to_numpy(), data["bos"].to_numpy(), pd.factorize(data["review"])[0]
     intercept, *slopes = regression.least_squares(x, y).tolist()
-    return Model(
+    return PredictionModel(
         name="",
         trained_on="",
         intercept=intercept,
@@ -112,7 +113,7 @@ def regression_model(data: pd.DataFrame, name: str, terms: list[str]) -> dict:
 
 
 def simulated_bos(
-    designs: list[PlannedReview], variation: Variation, draws: int, rate_error: float
+    designs: list[PlannedReview], variation: RiskSpread, draws: int, rate_error: float
 ) -> np.ndarray:
     """Draws by outcomes. Of a review's counts, only the two pooled rates get in."""
 
@@ -129,7 +130,7 @@ def simulated_bos(
 def design_model(
     data: pd.DataFrame,
     designs: list[PlannedReview],
-    variations: list[Variation],
+    variations: list[RiskSpread],
     draws: int,
     rate_error: float = 0,
 ) -> dict:
@@ -138,12 +139,12 @@ def design_model(
     simulated = {variation: simulated_bos(designs, variation, draws, 0) for variation in variations}
 
     @functools.cache
-    def as_guessed(variation: Variation) -> np.ndarray:
+    def as_guessed(variation: RiskSpread) -> np.ndarray:
         if not rate_error:
             return simulated[variation]
         return simulated_bos(designs, variation, draws, rate_error)
 
-    def best(rows: np.ndarray) -> tuple[Variation, Calibration]:
+    def best(rows: np.ndarray) -> tuple[RiskSpread, Calibration]:
         learnt = {v: Calibration.learnt(bos[:, rows], y[rows]) for v, bos in simulated.items()}
         fit = {
             v: regression.r_squared(y[rows], c.predict(simulated[v][:, rows]))

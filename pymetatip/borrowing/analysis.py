@@ -3,18 +3,16 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
 from .. import checks, engine
 from ..data.columns import Columns
-from ..data.outcomes import Outcomes
 from ..errors import InputError
 from ..results.base import installed_versions
-from ..sources.loading import load_outcomes
-from . import cautions
-from .fitting import METHODS, OTHER_CAP, Fitted, fit_bayesian, fit_by_likelihood
-from .result import BorrowingResult, rating
+from . import cautions, frames, verdict
+from .fitting import fit_bayesian, fit_by_likelihood
+from .preparing import LIKELIHOOD_METHODS, prepare
+from .result import BorrowingResult
+
+METHODS = (*LIKELIHOOD_METHODS, "bayes", "riley")
 
 
 def borrowing_of_strength(
@@ -24,34 +22,42 @@ def borrowing_of_strength(
     within_correlation: float | None = None,
     relation: str | None = None,
     measure: str | None = None,
+    reference: str | None = None,
     columns: Columns | None = None,
-    level: float = 0.95,
+    level: float | None = None,
     priors: Mapping[str, float] | None = None,
     seed: int = 1,
 ) -> BorrowingResult:
-    """How much of each pooled estimate's precision comes from the other outcomes.
+    """Each study's weight, and how much of each pooled estimate's precision is borrowed from the
+    other outcomes or, in a network, from indirect evidence.
 
     Parameters
     ----------
     source
-        An ``rma.mv``, ``mvmeta`` or ``mixmeta`` fit; or a DataFrame or the path of a CSV, Excel or
-        ``.rds`` file. A table has ``y_NAME`` with ``se_NAME`` or ``var_NAME`` for each outcome, and
-        ``corr`` or ``corr_A_B``; or ``study, outcome, yi, vi``; or, for binary outcomes,
-        ``study, outcome, events_t, n_t, events_c, n_c``.
+        A fit of ``rma.mv``, ``rma``, ``mvmeta``, ``mixmeta`` or ``netmeta``; or a DataFrame or the
+        path of a CSV, Excel or ``.rds`` file. A table has ``y_NAME`` with ``se_NAME`` or
+        ``var_NAME`` for each outcome, and ``corr`` or ``corr_A_B``; or ``study, outcome, yi, vi``;
+        or, for binary outcomes, ``study, outcome, events_t, n_t, events_c, n_c``. A network has a
+        row for each arm, such as ``study, treatment, events, n``, or for each pair of arms.
     method
-        ``"reml"``, ``"ml"``, ``"common"`` or ``"bayes"``. By default a table is fitted by REML and
-        a fitted object is taken as it is. Naming a method other than a fit's own refits it.
+        ``"reml"``, ``"ml"``, ``"common"``, ``"bayes"``, or ``"riley"`` where no within-study
+        correlation is known. By default a table is fitted by REML and a fitted object is taken as
+        it is. Naming a method other than a fit's own refits it.
     within_correlation
-        One within-study correlation to assume for every study and pair of outcomes.
+        One within-study correlation to assume for every study and pair of estimates.
     relation
         How two binary outcomes are related: ``"subset"`` (the counts show which of which) or
         ``"exclusive"``. Their within-study correlations follow from it.
     measure
-        The scale for binary outcomes: ``"OR"`` (the default) or ``"RR"``, as logs, or ``"RD"``.
+        For counts, ``"OR"`` (the default), ``"RR"`` or ``"RD"``. For estimates, metafor's name for
+        what they are, such as ``"HR"`` for log hazard ratios, if the source does not say.
+    reference
+        The treatment that a network's comparisons start from.
     columns
         The table's name for any of our columns, such as ``{"y_pain": "b1", "se_pain": "se1"}``.
+        For a fit, the columns of its data that hold the ``study`` and the ``outcome``.
     level
-        Of the intervals.
+        Of the intervals; by default a fit's own, or 0.95.
     priors
         For ``method="bayes"``: ``"tau"`` or ``"tau_NAME"``, the scale of the half-normal prior on
         each between-study SD, and ``"lkj"``, the shape of the prior on their correlations.
@@ -62,111 +68,41 @@ def borrowing_of_strength(
     -------
     BorrowingResult
     """
-    level, seed = checks.level(level), checks.whole_number("seed", seed)
+    seed = checks.whole_number("seed", seed)
     if method is not None:
         checks.choice("method", method, METHODS)
     if priors is not None and method != "bayes":
         raise InputError('priors= is for method="bayes". Choose that method, or leave priors out.')
-    data = load_outcomes(source, columns, within_correlation, relation, measure)
-    method = method or (data.fit.method if data.fit else "reml")
-    as_it_is = data.fit is not None and method == data.fit.method and within_correlation is None
-    if not as_it_is and method not in METHODS:
-        method = "reml"
-    if data.fit:
-        as_fitted = data if within_correlation is None else load_outcomes(source)
-        cautions.check_reading(as_fitted, data.fit)
+    reading = {"relation": relation, "measure": measure, "reference": reference}
+    prepared = prepare(source, method, columns, within_correlation, **reading)
+    model, method, level = prepared.model, prepared.method, prepared.level(level)
     if method == "bayes":
-        fitted = fit_bayesian(data, level, priors, seed)
+        fitted = fit_bayesian(model, level, priors, seed)
     else:
-        fitted = fit_by_likelihood(data, level, method, as_it_is)
-    summary = _summary(data, fitted)
-    boundary = cautions.boundary(data, fitted.psi) if method not in ("common", "bayes") else None
+        fitted = fit_by_likelihood(prepared, level)
+    tables = frames.tabulate(model, fitted)
+    warned = cautions.on_errors(prepared)
+    if method == "riley":
+        warned += cautions.overall_correlation(fitted.terms[0].correlation)
     return BorrowingResult(
-        summary=summary,
-        weights=_weights(data, fitted),
-        univariate=_univariate(data, fitted),
-        between=_between(data, fitted),
-        cap=_cap(data, fitted),
-        data=data.to_table(),
-        counts=pd.DataFrame({"study": np.array([], dtype=str)})
-        if data.counts is None
-        else data.counts,
-        verdict=rating(summary["bos"].max()),
-        boundary=boundary,
+        **tables,
+        verdict=verdict.overall(tables["summary"]),
+        boundary=None if method == "bayes" else cautions.boundary(model, fitted.terms),
+        cautions=warned,
         diagnostics=fitted.diagnostics,
         settings={
             "method": method,
-            "fit": data.fit and data.fit.package,
-            "refitted": data.fit is not None and not as_it_is,
+            "fit": model.fit and model.fit.package,
+            "refitted": model.fit is not None and not prepared.as_it_is,
             "within_correlation": within_correlation,
             "relation": relation,
-            "measure": None if data.counts is None else measure or "OR",
+            "measure": model.measure,
+            "outcomes": 1 if model.is_network else len(model.outcomes),
+            "intervals": prepared.intervals,
             "level": level,
             "priors": fitted.priors,
             "seed": seed,
         },
         versions=installed_versions(**engine.versions()),
-        notes=[*data.notes, *cautions.notes(data, method, as_it_is)],
-    )
-
-
-def _summary(data: Outcomes, fitted: Fitted) -> pd.DataFrame:
-    design, bos = data.coefficients, fitted.joint["bos"]
-    studies = data.reported.sum(axis=0)[design.outcome]
-    extra = studies * bos / (100 - bos)
-    return pd.DataFrame(
-        dict(
-            outcome=np.array(design.names, dtype=str),
-            **fitted.joint,
-            studies=studies,
-            extra_studies=extra,
-        )
-    )
-
-
-def _weights(data: Outcomes, fitted: Fitted) -> pd.DataFrame:
-    names = data.coefficients.names
-    borrowed = fitted.total - fitted.direct
-    return pd.DataFrame(
-        {
-            "study": np.tile(np.array(data.studies, dtype=str), len(names)),
-            "outcome": np.repeat(np.array(names, dtype=str), len(data.studies)),
-            "direct": fitted.direct.ravel(),
-            "borrowed": np.where(abs(borrowed) < 1e-11, 0, borrowed).ravel(),
-            "total": fitted.total.ravel(),
-        }
-    )
-
-
-def _univariate(data: Outcomes, fitted: Fitted) -> pd.DataFrame:
-    reduction = 100 * (1 - (fitted.joint["se"] / fitted.alone["se"]) ** 2)
-    outcome = np.array(data.coefficients.names, dtype=str)
-    return pd.DataFrame(dict(outcome=outcome, **fitted.alone, variance_reduction=reduction))
-
-
-def _between(data: Outcomes, fitted: Fitted) -> pd.DataFrame:
-    r, s = np.triu_indices(len(data.names), 1)
-    tau, names = fitted.tau, np.array(data.names, dtype=str)
-    return pd.DataFrame(
-        {
-            "outcome": names[r],
-            "other": names[s],
-            "tau": tau[r],
-            "tau_other": tau[s],
-            "correlation": np.where(data.together.any(axis=0), fitted.correlation, np.nan)[r, s],
-            "studies": data.together.sum(axis=0)[r, s],
-        }
-    )
-
-
-def _cap(data: Outcomes, fitted: Fitted) -> pd.DataFrame:
-    other = fitted.other_cap or dict.fromkeys(("estimate", "se", "bos"), np.empty(0))
-    rows = len(other["bos"])
-    return pd.DataFrame(
-        dict(
-            outcome=np.array(data.names[:rows], dtype=str),
-            cap=np.full(rows, OTHER_CAP),
-            **{name: other[name] for name in ("estimate", "se", "bos")},
-            bos_change=other["bos"] - fitted.joint["bos"][:rows],
-        )
+        notes=[*warned, *model.notes, *cautions.notes(prepared)],
     )

@@ -8,15 +8,17 @@ import numpy as np
 from scipy import optimize, special
 
 from .. import checks, engine
+from ..data.linear_model import LinearModel
 from ..errors import InputError
-from ..models.multivariate.batch import Problem
+from ..models.multivariate.batch import direct_arrays
+from ..models.multivariate.components import spread
 
 DRAWS = 1000
 _BATCHES = 40
 
 
 @dataclass(frozen=True, eq=False)
-class Posterior:
+class PsiDraws:
     """Draws of psi, and of what follows from each. Given psi, the coefficients are normal."""
 
     psi: np.ndarray
@@ -53,9 +55,13 @@ class Posterior:
         return batches.std(axis=0, ddof=1) / np.sqrt(len(batches))
 
 
-def chosen_priors(given: Any, names: list[str], problem: Problem) -> dict[str, float]:
+def chosen_priors(given: Any, model: LinearModel) -> dict[str, float]:
     """``tau_NAME`` for each outcome, and ``lkj``: the user's, or else the defaults."""
-    priors = {f"tau_{n}": 2 * float(s) for n, s in zip(names, problem.spread(), strict=True)}
+    priors = {
+        f"tau_{name}": 2 * float(spread(model.y[rows], model.variance[rows]))
+        for r, name in enumerate(model.outcomes)
+        for rows in [model.outcome == r]
+    }
     if not isinstance(given, Mapping | None):
         raise InputError('priors must be a mapping, such as {"tau": 0.5, "lkj": 1}.')
     asked = {
@@ -67,18 +73,30 @@ def chosen_priors(given: Any, names: list[str], problem: Problem) -> dict[str, f
     return priors | {"lkj": 1.0} | asked
 
 
-def sample_posterior(problem: Problem, tau_scale: np.ndarray, lkj: float, seed: int) -> Posterior:
-    """Sample psi by NUTS, with the coefficients integrated out."""
-    n, k = problem.y.shape
-    x = problem.design.x if problem.design else np.ones((n, k))
-    data = {
-        "n": n,
-        "K": k,
-        "P": x.shape[1],
-        "y": np.nan_to_num(problem.y),
-        "within": problem.within.reshape(n, -1),
-        "x": x,
-        "outcome": 1 + (problem.design.outcome if problem.design else np.arange(k)),
+def sample_posterior(model: LinearModel, tau_scale: np.ndarray, lkj: float, seed: int) -> PsiDraws:
+    """Sample the covariance of the model's one term by NUTS, with the coefficients integrated out."""
+    (term,), layout, direct = model.terms, model.layout, direct_arrays(model)
+    cells, r, s = term.reach()
+    count = len(model.targets.names)
+    data = direct | {
+        "n": len(model.y),
+        "K": len(term.levels),
+        "P": model.x.shape[1],
+        "Q": count,
+        "blocks": len(layout.sizes),
+        "cells": layout.cell_count,
+        "sizes": layout.sizes,
+        "xy": np.column_stack([model.x, model.y])[layout.order],
+        "targets": model.targets.matrix,
+        "within": layout.filled(model.within),
+        "links": len(r),
+        "to": layout.cell(cells.first, cells.second) + 1,
+        "from": r + s * len(term.levels) + 1,
+        "weight": cells.value,
+        "direct_n": len(direct["direct_study"]),
+        "direct_P": len(direct["direct_targets"]) // count,
+        "direct_blocks": len(direct["direct_sizes"]),
+        "direct_links": len(direct["direct_to"]),
         "tau_scale": tau_scale,
         "lkj": lkj,
     }
@@ -97,4 +115,4 @@ def sample_posterior(problem: Problem, tau_scale: np.ndarray, lkj: float, seed: 
     psi, bos, means, variances = (np.concatenate(chains.draws[name]) for name in names)
     health = chains.health
     diagnostics = {"rhat": health["rhat"], "divergent": health["divergences"] / health["draws"]}
-    return Posterior(psi, bos, means, variances, diagnostics)
+    return PsiDraws(psi, bos, means, variances, diagnostics)

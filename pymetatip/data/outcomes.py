@@ -13,30 +13,7 @@ from ..errors import InputError
 from ..results.text import listing
 from .arm_checks import check_study_count
 
-MOST_OUTCOMES, MOST_COEFFICIENTS = 20, 200
-
-
-@dataclass(frozen=True, eq=False)
-class Design:
-    """The coefficients of a model. Each belongs to one outcome."""
-
-    names: list[str]
-    outcome: np.ndarray
-    """The position of each coefficient's outcome."""
-    x: np.ndarray
-    """Studies by coefficients: what multiplies each."""
-
-
-@dataclass(frozen=True, eq=False)
-class OwnFit:
-    """What the user's R fit found."""
-
-    package: str
-    method: str
-    """ "common", "ml", "reml", or the package's name for another estimator."""
-    psi: np.ndarray
-    coefficients: np.ndarray
-    vcov: np.ndarray
+MOST_OUTCOMES = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,9 +27,6 @@ class Outcomes:
     variance: np.ndarray
     correlation: np.ndarray
     """Each study's matrix of within-study correlations. Only its reported pairs are read."""
-    design: Design | None = None
-    """None if each outcome has one mean, in order."""
-    fit: OwnFit | None = None
     counts: pd.DataFrame | None = None
     """The binary outcomes that the estimates came from, with ``corrected`` and ``capped``."""
     subset: int | None = None
@@ -72,12 +46,6 @@ class Outcomes:
     def within(self) -> np.ndarray:
         return covariances(self.variance, self.correlation)
 
-    @property
-    def coefficients(self) -> Design:
-        """The design, spelt out even if it is the plain one."""
-        plain = Design(self.names, np.arange(len(self.names)), np.ones_like(self.y))
-        return self.design or plain
-
     def with_correlation(self, correlation: float | np.ndarray) -> "Outcomes":
         """The same estimates with one correlation for all, or one for each study; not checked."""
         matrices = correlation_matrices(
@@ -93,10 +61,6 @@ class Outcomes:
         known = np.where(self.together, self.correlation, np.nan)
         for (r, a), (s, b) in itertools.combinations(enumerate(self.names), 2):
             columns["corr" if len(self.names) == 2 else f"corr_{a}_{b}"] = known[:, r, s]
-        if self.design and len(self.design.names) > len(self.names):
-            columns |= {
-                f"x_{n}": x for n, x in zip(self.design.names, self.design.x.T, strict=True)
-            }
         return pd.DataFrame(columns)
 
 
@@ -133,8 +97,6 @@ def checked_outcomes(data: Outcomes) -> Outcomes:
     data = _without_empty_studies(data)
     check_study_count(len(data.studies))
     _check_correlations(data)
-    if data.design:
-        _check_design(data, data.design)
     return data
 
 
@@ -187,7 +149,6 @@ def _without_empty_studies(data: Outcomes) -> Outcomes:
         y=data.y[kept],
         variance=data.variance[kept],
         correlation=data.correlation[kept],
-        design=data.design and dataclasses.replace(data.design, x=data.design.x[kept]),
         notes=(*data.notes, f"Left out, having no estimate of any outcome: {empty}."),
     )
 
@@ -196,7 +157,7 @@ def _check_correlations(data: Outcomes) -> None:
     correlation = np.where(data.together, data.correlation, np.eye(len(data.names)))
     faults = {
         "no within-study correlation. Give it, or assume one for every study with "
-        "within_correlation=.": np.isnan(correlation),
+        'within_correlation=, or do without by method="riley".': np.isnan(correlation),
         "a within-study correlation of {:g}, which is not between -1 and 1. Correct it.": (
             abs(correlation) > 1 + 1e-12
         ),
@@ -210,24 +171,14 @@ def _check_correlations(data: Outcomes) -> None:
             )
     singular = np.flatnonzero(np.linalg.eigvalsh(correlation)[:, 0] < 1e-9)
     if singular.size:
-        others = f" Also: {listing(data.studies[i] for i in singular[1:])}." * (singular.size > 1)
-        raise InputError(
-            f'Study "{data.studies[singular[0]]}" has a within-study covariance matrix that is not '
-            "positive definite: a correlation is 1 or -1, or the correlations contradict one "
-            f"another. Correct them; 0.99 is the usual stand-in for 1.{others}"
-        )
+        refuse_singular([data.studies[i] for i in singular])
 
 
-def _check_design(data: Outcomes, design: Design) -> None:
-    if len(design.names) > MOST_COEFFICIENTS:
-        raise InputError(
-            f"{len(design.names):,} coefficients are past the limit of {MOST_COEFFICIENTS}."
-        )
-    for r, name in enumerate(data.names):
-        x = design.x[data.reported[:, r]][:, design.outcome == r]
-        lengths = np.linalg.norm(x, axis=0)
-        if not x.size or not lengths.all() or np.linalg.matrix_rank(x / lengths) < x.shape[1]:
-            raise InputError(
-                f'The studies that report "{name}" cannot estimate its coefficients. Refit with a '
-                "mean for each outcome, and fewer covariates."
-            )
+def refuse_singular(studies: Sequence[str]) -> None:
+    """Refuse studies whose sampling covariances no data could have."""
+    others = f" Also: {listing(studies[1:])}." if len(studies) > 1 else ""
+    raise InputError(
+        f'Study "{studies[0]}" has a within-study covariance matrix that is not positive definite: '
+        "a correlation is 1 or -1, or the correlations contradict one another. Correct them; 0.99 "
+        f"is the usual stand-in for 1.{others}"
+    )

@@ -1,9 +1,10 @@
-"""The multivariate model, swept over its within-study correlation, in words."""
+"""A multivariate or multilevel model, swept over its within-study correlation, in words."""
 
 import math
 
-from ..results.measures import Quantity, Scale, quantity
-from ..results.references import JACKSON
+from ..results.measures import LINEAR, Quantity, Scale, quantity
+from ..results.references import JACKSON, RILEY_OVERALL
+from ..results.text import listing
 from ..sweep.words import Axis, Words
 
 _FITTED_BY = {
@@ -11,6 +12,7 @@ _FITTED_BY = {
     "ml": "maximum likelihood",
     "common": "generalised least squares under a common effect",
 }
+_INTERVALS = {"t": ", with t intervals", "robust": ", with cluster-robust intervals"}
 
 
 class WithinWords(Words):
@@ -20,31 +22,44 @@ class WithinWords(Words):
     interval_kind = "confidence"
 
     def facts(self) -> dict[str, str]:
-        return {
-            "Model": f"multivariate, by {_FITTED_BY[self.settings['method']]}",
-            "Assumed": self._assumption(),
-        }
+        return {"Model": self._model(), "Assumed": self._assumption()}
 
     def methods(self) -> list[str]:
-        return [
-            f"We fitted a multivariate meta-analysis by {_FITTED_BY[self.settings['method']]}, "
-            f"with {self._assumption()}, and computed each outcome's borrowing of strength "
-            "(Jackson et al. 2017)."
-        ]
+        said = [f"We fitted a {self._model()}."]
+        said.append(f"The original result rests on {self._assumption()}.")
+        if self.extra_curves():
+            said.append("We computed each outcome's borrowing of strength (Jackson et al. 2017).")
+        if self.scale("estimate") is not LINEAR:
+            said.append("Relative changes are of the estimate on the scale of the fit.")
+        return said
 
     def citations(self) -> list[str]:
-        return [*super().citations(), JACKSON]
+        cited = [*super().citations(), JACKSON] if self.extra_curves() else super().citations()
+        return [*cited, RILEY_OVERALL] if self.settings["method"] == "riley" else cited
 
     def quantity(self, measure: str) -> Quantity:
-        return quantity(self.settings.get("measure") or measure)
+        if measure != "estimate":
+            return quantity(measure)
+        data = self.tables["data"]
+        return quantity(self.settings.get("measure") or measure, data.filter(regex="^(vi$|var_)"))
 
     def scale(self, measure: str) -> Scale:
         return self.quantity(measure).scale
 
     def extra_curves(self) -> dict[str, str]:
-        return {"bos": "Borrowing of strength (%)"}
+        return {"bos": "Borrowing of strength (%)"} if self.settings.get("borrows", True) else {}
+
+    def _model(self) -> str:
+        settings, levels = self.settings, self.settings.get("random_effects", [])
+        method = "reml" if settings["method"] == "riley" else settings["method"]
+        kind = "multilevel" if len(levels) > 1 else "multivariate"
+        effects = f", with random effects for {listing(levels)}" if len(levels) > 1 else ""
+        intervals = _INTERVALS.get(settings.get("intervals", ""), "")
+        return f"{kind} meta-analysis by {_FITTED_BY[method]}{effects}{intervals}"
 
     def _assumption(self) -> str:
+        if self.settings["method"] == "riley":
+            return "the overall-correlation model of Riley et al. (2008), which assumes none"
         if math.isnan(self.assumed()):
             return "each study's own within-study correlations"
         return f"a within-study correlation of {self.assumed():g}"

@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..borrowing.result import MODEST, SUBSTANTIAL
+from ..borrowing.verdict import MODEST, SUBSTANTIAL
 from ..prediction.result import BorrowingPrediction, step_name
 from ..results.base import Drawing
 from ..results.text import paragraph
-from .borrowing import short
+from .axes import wrapped
 from .canvas import BLACK, BLUE, DARK_RED, GREY, PALE, Canvas
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def draw_prediction(result: BorrowingPrediction, canvas: Canvas) -> None:
     axes.plot(summary["bos"], [0, 1], "o", c=BLACK, mfc="w", label="Predicted", clip_on=False)
     if "observed" in summary:
         axes.plot(summary["observed"], [0, 1], "x", c=DARK_RED, label="Observed", clip_on=False)
-    axes.set_yticks([0, 1], map(short, summary["outcome"]))
+    axes.set_yticks([0, 1], [wrapped(name, 32) for name in summary["outcome"]])
     level = f"{100 * result.settings['level']:g}%"
     axes.set(xlim=(0, 100), ylim=(1.6, -0.6))
     axes.set_xlabel(f"BoS (%), with 50% and {level} prediction intervals; shaded: modest")
@@ -58,8 +58,10 @@ def draw_plan(result: BorrowingPrediction, canvas: Canvas) -> None:
         own = plan[(plan["outcome"] == name) & plan["step"].isin(steps)]
         rows = np.array([steps.index(step) for step in own["step"]]) + shift
         axes.hlines(rows, own["lower"], own["upper"], color=colour, lw=0.8)
-        axes.plot(own["variance_reduction"], rows, "o", ms=4, c=colour, label=f" {short(name)}")
-    axes.set_yticks(range(len(steps)), [short(step, 56) for step in steps])
+        axes.plot(
+            own["variance_reduction"], rows, "o", ms=4, c=colour, label=f" {wrapped(name, 32)}"
+        )
+    axes.set_yticks(range(len(steps)), [wrapped(step, 56) for step in steps])
     axes.set(ylim=(len(steps) - 0.4, -0.6), xlabel="Fall in the pooled estimate's variance (%)")
     axes.axvline(0, color=GREY, lw=0.6, zorder=0)
     canvas.legend(loc="outside upper right", ncols=2)

@@ -16,7 +16,7 @@ from . import planning
 from .characteristics import Knowledge, characteristics, known_terms
 from .forecast import ABOUT, Forecast, position
 from .model import bundled
-from .simulation import Calibration, Simulated, Variation, simulate
+from .simulation import Calibration, Simulated, RiskSpread, simulate
 
 DRAWS, PLAN_DRAWS = 1000, 200
 
@@ -43,7 +43,7 @@ def predict_by_design(
         notes.append(f'"{review.names[order[1]]}" was taken as a subset of the other outcome.')
     model = bundled()["design"]
     sizes, reported = planning.with_new_study(review)
-    variation, rng = Variation(*model["variation"]), np.random.default_rng(seed)
+    variation, rng = RiskSpread(*model["variation"]), np.random.default_rng(seed)
     ordered = simulate(
         sizes, reported[:, order], rates[order], variation, DRAWS, rng, relation, measure
     )

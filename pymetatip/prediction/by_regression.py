@@ -12,10 +12,11 @@ from ..data.arm_checks import MOST_STUDIES
 from ..data.cells import label
 from ..data.columns import Columns
 from ..data.tables import Source
+from ..data.linear_model import LinearModel
 from ..errors import InputError
 from ..models.multivariate.batch import Problem, fit_all
 from ..results.text import listing
-from ..sources.loading import load_outcomes
+from ..sources.outcome_tables import settled_outcomes
 from .characteristics import Knowledge, all_terms, ceiling, known_terms
 from .forecast import ABOUT, Forecast, position
 from .model import bundled_model, users_model
@@ -60,7 +61,7 @@ def predict_from_table(
     model: Any,
 ) -> Forecast:
     """From the characteristics of a whole table, beside the BoS that it really has."""
-    data = load_outcomes(table, columns, correlation, relation, measure)
+    data = settled_outcomes(table, columns, correlation, relation, measure)
     if len(data.names) != 2:
         raise InputError(f"A prediction is for two outcomes; these are: {listing(data.names)}.")
     part = data.subset if subset is None else position("subset=", subset, data.names)
@@ -70,7 +71,7 @@ def predict_from_table(
     if correlation is not None:  # a guess at the mean says nothing of the largest
         knowledge = knowledge._replace(largest_correlation=np.nan)
     forecast = _forecast(data.names, knowledge, model)
-    (fit,) = fit_all([Problem.of(data, forecast.about["method"])])
+    (fit,) = fit_all([Problem(LinearModel.of(data), forecast.about["method"])])
     unlike = forecast.about["name"].startswith("bundled") and data.subset is None
     return dataclasses.replace(
         forecast,
@@ -78,7 +79,7 @@ def predict_from_table(
         data=data.to_table(),
         settings={"relation": relation, "measure": measure, "within_correlation": correlation},
         notes=[*data.notes, *forecast.notes],
-        unlike_training=["the outcomes are not known to be nested binary ones"] * unlike,
+        unlike_training=["the outcomes are not known to be nested binary ones"] if unlike else [],
     )
 
 

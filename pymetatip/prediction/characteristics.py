@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..data.outcomes import Outcomes, correlation_matrices, covariances
+from ..data.linear_model import LinearModel
+from ..data.outcomes import Outcomes, correlation_matrices
 from ..models.multivariate.batch import Problem, fit_all
 
 SEVEN = (
@@ -96,4 +97,6 @@ def _equal_sized(review: Knowledge, uneven: bool) -> Problem:
     if uneven and both > 1 and largest > mean:
         correlation[:] = max(0, (both * mean - largest) / (both - 1))
         correlation[0] = largest
-    return Problem(0 * variance, covariances(variance, correlation_matrices(correlation, 2)))
+    matrices = correlation_matrices(correlation, 2)
+    data = Outcomes([""] * len(variance), ["", ""], 0 * variance, variance, matrices)
+    return Problem(LinearModel.of(data), "common")

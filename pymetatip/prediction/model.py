@@ -26,7 +26,7 @@ Ranges = dict[str, list[float]]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Model:
+class PredictionModel:
     """BoS as a linear function of `TERMS`."""
 
     name: str
@@ -82,14 +82,14 @@ def bundled() -> dict[str, Any]:
     return json.loads((files(__package__) / "bundled.json").read_text(encoding="utf-8"))
 
 
-def bundled_model(name: str, terms: pd.DataFrame) -> Model:
+def bundled_model(name: str, terms: pd.DataFrame) -> PredictionModel:
     """ "seven", or the first of the "early" models whose terms are all known."""
     saved = [bundled()["seven"]] if name == "seven" else bundled()["early"]
     known = set(known_terms(terms))
     return _saved_model(next((m for m in saved if set(m["coefficients"]) <= known), saved[-1]))
 
 
-def users_model(given: Any) -> Model:
+def users_model(given: Any) -> PredictionModel:
     """From a training result, a saved model or its path, or typed coefficients."""
     if isinstance(given, str | os.PathLike):
         try:
@@ -107,7 +107,7 @@ def users_model(given: Any) -> Model:
     return _saved_model(given) if "format" in given else _typed_model(given)
 
 
-def _saved_model(document: Mapping[str, Any]) -> Model:
+def _saved_model(document: Mapping[str, Any]) -> PredictionModel:
     if {name: document.get(name) for name in FORMAT} != FORMAT:
         raise InputError(
             f"This is not a model of format {FORMAT['format']}, version {FORMAT['format_version']}."
@@ -116,7 +116,7 @@ def _saved_model(document: Mapping[str, Any]) -> Model:
     # R returns an empty mapping as an empty list, and may drop a null.
     fields = {k: v for k, v in document.items() if k not in FORMAT and v not in (None, [])}
     try:
-        model = Model(coefficients=fields.pop("coefficients", {}), **fields)
+        model = PredictionModel(coefficients=fields.pop("coefficients", {}), **fields)
         _check_coefficients({"intercept": model.intercept, **model.coefficients})
         checks.choice("method", model.method, ("common", "ml", "reml"))
         errors = np.array(model.error_quantiles, dtype=float)
@@ -129,12 +129,12 @@ def _saved_model(document: Mapping[str, Any]) -> Model:
     return dataclasses.replace(model, ranges=ranges, validation=validation)
 
 
-def _typed_model(given: Mapping[str, Any]) -> Model:
+def _typed_model(given: Mapping[str, Any]) -> PredictionModel:
     coefficients = _check_coefficients({k: v for k, v in given.items() if k != "residual_sd"})
     if "intercept" not in coefficients:
         raise InputError("Typed coefficients need an intercept, even if it is 0.")
     sd = given.get("residual_sd")
-    return Model(
+    return PredictionModel(
         name="typed coefficients",
         trained_on="",
         intercept=coefficients.pop("intercept"),

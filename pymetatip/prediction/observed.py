@@ -9,9 +9,10 @@ import pandas as pd
 
 from ..data.cells import label, numbers, refuse
 from ..data.columns import Columns, find_column, match_columns
+from ..data.linear_model import LinearModel
 from ..data.outcomes import Outcomes
 from ..errors import InputError
-from ..models.multivariate.batch import Fit, Problem, fit_all
+from ..models.multivariate.batch import ModelFit, Problem, fit_all
 from ..results.text import listing
 from ..sources.corpus import Pair, corpus_pairs
 from .characteristics import SEVEN, Knowledge, characteristics
@@ -41,12 +42,12 @@ def observe(
         for table, rule in zip(tables, (settings["inclusion"], "none"), strict=False)
     ]
     methods = ["common", "ml" if settings["method"] == "ml" else "reml"]
+    models = [LinearModel.of(data) for pairs in corpora for data in _included(pairs)]
     problems = [
-        version
-        for pairs in corpora
-        for data in _included(pairs)
-        for joint in (Problem.of(data, method) for method in methods)
-        for version in (joint, joint.alone(0), joint.alone(1))
+        Problem(model, method)
+        for versions in ((joint, joint.alone(0), joint.alone(1)) for joint in models)
+        for method in methods
+        for model in versions
     ]
     fits = iter(fit_all(problems) if problems else [])
     return [_fitted(pairs, fits, methods, settings["method"]) for pairs in corpora]
@@ -56,7 +57,9 @@ def _included(pairs: list[Pair]) -> list[Outcomes]:
     return [pair.data for pair in pairs if pair.data]
 
 
-def _fitted(pairs: list[Pair], fits: Iterator[Fit], methods: list[str], modelled: str) -> Observed:
+def _fitted(
+    pairs: list[Pair], fits: Iterator[ModelFit], methods: list[str], modelled: str
+) -> Observed:
     rows = []
     for pair in pairs:
         if pair.data is None:
@@ -64,7 +67,8 @@ def _fitted(pairs: list[Pair], fits: Iterator[Fit], methods: list[str], modelled
         for method in methods:
             joint, *alone = next(fits), next(fits), next(fits)
             for r, name in enumerate(pair.data.names):
-                values = joint.estimate[r], joint.se[r], joint.psi[r, r] ** 0.5, joint.bos[r]
+                tau = sum(term.covariance[r, r] for term in joint.terms) ** 0.5
+                values = joint.estimate[r], joint.se[r], tau, joint.bos[r]
                 univariate = alone[r].estimate[0], alone[r].se[0]
                 rows.append((pair.review, pair.pair, name, method, *values, *univariate))
     table = _fit_table(rows)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .. import checks, engine
-from ..borrowing.result import rating
+from ..borrowing.verdict import rating
 from ..data.columns import Columns
 from ..errors import InputError
 from ..results.base import installed_versions

@@ -5,9 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from ..borrowing.result import CUT_OFFS, HATTLE, JACKSON, rating
+from ..borrowing.verdict import CUT_OFFS, rating
 from ..results.base import Result
-from ..results.text import columns, paragraph
+from ..results.findings import Findings, Phrased, Table
+from ..results.references import HATTLE, JACKSON
 
 _STEPS_SHOWN = 6
 _ADVICE = {
@@ -39,17 +40,24 @@ class BorrowingPrediction(Result):
     model: dict[str, Any]
     """Its name, what it was trained on, and how well it validates."""
 
-    def __str__(self) -> str:
+    def findings(self) -> Findings:
         effect = "a common effect" if self.model["method"] == "common" else "random effects"
-        parts = [
-            f"Predicted borrowing of strength (BoS), under {effect}.",
-            columns(self._rows()),
-            self._best_steps(),
-            paragraph(self.provenance()),
-            "\n".join(paragraph(note, "- ") for note in self.notes),
-            paragraph(f"Verdict: {self.verdict}. {self._conclusion()} {CUT_OFFS}"),
-        ]
-        return "\n\n".join(filter(None, parts))
+        return Findings(
+            title=f"Predicted borrowing of strength (BoS), under {effect}",
+            verdict=self.verdict,
+            meaning=[self._conclusion(), Phrased(CUT_OFFS, "")],
+            cautions=[self._warning()],
+            facts={"Model": self.provenance().removeprefix("Model: ")},
+            tables=[self._predictions(), self._best_steps()],
+            notes=self.notes,
+            methods=[self._method(), self.provenance()],
+            narrative=[
+                f"Predicted BoS for {row.outcome} was {row.bos:.1f}% ({self._level()} prediction "
+                f"interval {row.lower:.1f} to {row.upper:.1f})."
+                for row in self.summary.itertuples()
+            ],
+            citations=[JACKSON, HATTLE],
+        )
 
     def provenance(self) -> str:
         """What the model was trained on and how well it validates."""
@@ -64,45 +72,33 @@ class BorrowingPrediction(Result):
             text += f", {model['validated_by']}."
         return f"{text} It is not the model of Hattle et al."
 
-    def paragraphs(self, digits: int = 3) -> dict[str, str]:
-        """Methods and results text for a protocol or paper."""
+    def _method(self) -> str:
         way = "a regression on the numbers of studies and their within-study correlations"
         if "draws" in self.settings:
             way = (
                 f"{self.settings['draws']:,} simulations of the counts from the study sizes, the "
                 "pattern of reporting and the pooled event rates"
             )
-        methods = (
+        return (
             "We predicted the borrowing of strength (BoS; Jackson et al. 2017) of a bivariate "
-            f"meta-analysis by {way}, with pymetatip {self.versions['pymetatip']}. "
-            + self.provenance()
+            f"meta-analysis by {way}, with pymetatip {self.versions['pymetatip']}."
         )
-        results = [
-            f"Predicted BoS for {row.outcome} was {row.bos:.1f}% ({self._level()} prediction "
-            f"interval {row.lower:.1f} to {row.upper:.1f})."
-            for row in self.summary.itertuples()
-        ]
-        return {"methods": methods, "results": " ".join([*results, self._warning()]).strip()}
-
-    def citations(self) -> list[str]:
-        return [JACKSON, HATTLE]
 
     def _level(self) -> str:
         return f"{100 * self.settings['level']:g}%"
 
-    def _rows(self) -> list[list[str]]:
+    def _predictions(self) -> Table:
         rows = [["Outcome", f"BoS ({self._level()} prediction interval)", "Observed"]] + [
             [r.outcome, f"{r.bos:.1f}% ({r.lower:.1f} to {r.upper:.1f})"]
             + [f"{getattr(r, 'observed', 0):.1f}%"]
             for r in self.summary.itertuples()
         ]
-        return rows if "observed" in self.summary else [row[:2] for row in rows]
+        header, *cells = rows if "observed" in self.summary else [row[:2] for row in rows]
+        return Table("The prediction", header, cells)
 
-    def _best_steps(self) -> str:
-        if self.plan.empty:
-            return ""
+    def _best_steps(self) -> Table:
         steps = self.plan.drop_duplicates(["action", "study", "added"]).head(_STEPS_SHOWN)
-        rows = [["Step", "Helps most", "Its variance falls by"]] + [
+        rows = [
             [
                 step_name(row),
                 row.outcome,
@@ -110,7 +106,8 @@ class BorrowingPrediction(Result):
             ]
             for row in steps.itertuples()
         ]
-        return f"What would add most (all the steps are in the plan table):\n{columns(rows)}"
+        header = ["Step", "Helps most", "Its variance falls by"]
+        return Table("What would add most", header, rows, "The frame plan has all the steps.")
 
     def _warning(self) -> str:
         if not self.outside:
@@ -120,11 +117,11 @@ class BorrowingPrediction(Result):
     def _conclusion(self) -> str:
         best = max(self.summary.itertuples(), key=lambda row: row.bos)
         least, most = rating(best.lower), rating(best.upper)
-        doubt = f", but anything from {least} to {most} is plausible" * (least != most)
+        doubt = f", but anything from {least} to {most} is plausible" if least != most else ""
         return (
             f"{_ADVICE[self.verdict]}: {best.outcome} should borrow about {best.bos:.0f}% of its "
-            f"precision{doubt}. {self._warning()}"
-        ).strip()
+            f"precision{doubt}."
+        )
 
 
 def step_name(row: Any) -> str:

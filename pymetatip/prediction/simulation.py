@@ -16,7 +16,7 @@ _HIGHEST_SHARE = 0.995
 """Rates pooled over different studies can contradict the relation, and are pulled back to this."""
 
 
-class Variation(NamedTuple):
+class RiskSpread(NamedTuple):
     """Typical between-study SDs, on the logit scale."""
 
     first: float
@@ -48,7 +48,7 @@ def simulate(
     sizes: np.ndarray,
     reported: np.ndarray,
     rates: np.ndarray,
-    variation: Variation,
+    variation: RiskSpread,
     draws: int,
     rng: np.random.Generator,
     relation: str = "subset",

@@ -17,7 +17,7 @@ from ..sources.reading import read_table
 from . import regression
 from .characteristics import SEVEN
 from .forecast import interval_around
-from .model import Model, error_quantiles, ranges_of
+from .model import PredictionModel, error_quantiles, ranges_of
 from .observed import observe
 from .training_result import BorrowingTraining
 
@@ -134,7 +134,7 @@ def _check_enough(data: pd.DataFrame, reviews: pd.DataFrame) -> None:
 
 def _build(
     name: str, data: pd.DataFrame, review: np.ndarray, found: regression.Validated, settings: dict
-) -> tuple[Model, dict[str, Any], pd.DataFrame]:
+) -> tuple[PredictionModel, dict[str, Any], pd.DataFrame]:
     """The shrunken model, its row of the summary, and its table of coefficients."""
     from statsmodels.regression.linear_model import OLS
 
@@ -145,7 +145,7 @@ def _build(
     slopes = shrinkage * fit.params[1:]
     intercept = float(y.mean() - x.mean(axis=0) @ slopes)
     held_out = y.mean() + shrinkage * (regression.held_out_predictions(x, y, review) - y.mean())
-    model = Model(
+    model = PredictionModel(
         name=f"the {name} model of your corpus",
         trained_on=f"{len(y)} BoS values from {review.max() + 1} reviews",
         intercept=intercept,
@@ -188,8 +188,10 @@ def _descriptives(data: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _predictions(models: dict[str, Model], new: pd.DataFrame, level: float) -> pd.DataFrame:
-    def predicted(name: str, model: Model) -> pd.DataFrame:
+def _predictions(
+    models: dict[str, PredictionModel], new: pd.DataFrame, level: float
+) -> pd.DataFrame:
+    def predicted(name: str, model: PredictionModel) -> pd.DataFrame:
         bos = model.predict(new)
         lower, upper = interval_around(bos, lambda p: model.quantiles(bos, p), level)
         inside = [new[term].between(*ends) for term, ends in model.ranges.items()]

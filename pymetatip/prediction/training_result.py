@@ -7,10 +7,11 @@ from typing import Any
 import pandas as pd
 
 from .. import checks
-from ..borrowing.result import HATTLE, JACKSON
 from ..files import PathLike, write_text
 from ..results.base import Result
-from ..results.text import columns, figure, interval, listing, paragraph
+from ..results.findings import Findings, Phrased, Table
+from ..results.references import HATTLE, JACKSON
+from ..results.text import figure, interval, listing
 
 _FAIR, _GOOD = 0.25, 0.5
 _RULES = {
@@ -20,6 +21,19 @@ _RULES = {
     "none": "two studies reported both outcomes",
 }
 _MODELS = {"common": "common-effect", "ml": "random-effects (ML)", "reml": "random-effects (REML)"}
+_TERMS = {
+    "percent_missing_outcome": "% of studies without the outcome",
+    "percent_missing_any": "% of studies without both",
+    "studies": "number of studies",
+    "studies_only_outcome": "studies with only the outcome",
+    "studies_both": "studies with both outcomes",
+    "mean_correlation": "mean within-study correlation",
+    "largest_correlation": "largest within-study correlation",
+}
+
+
+def _in_words(term: str) -> str:
+    return _TERMS.get(term, term)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -62,62 +76,75 @@ class BorrowingTraining(Result):
         model = self.models[checks.choice("which", which, self.models)]
         write_text(path, json.dumps(model, indent=1))
 
-    def __str__(self) -> str:
-        settings = self.settings
+    def findings(self) -> Findings:
+        selected = self.summary.iloc[-1]
+        explained = max(0, self.model["validation"]["r2"])
+        return Findings(
+            title="Predictors of borrowing of strength (BoS)",
+            verdict=self.verdict,
+            meaning=[
+                f"In new reviews like these, the selected model should explain {explained:.0%} of "
+                "the variation in BoS.",
+                self._on_new_reviews(),
+                Phrased(
+                    f"The cut-offs are ours: under {_FAIR:.0%} is poor, under {_GOOD:.0%} fair.", ""
+                ),
+            ],
+            facts={"Data": self._described()},
+            tables=self._findings_tables(),
+            notes=self.notes,
+            methods=self._methods(),
+            narrative=[
+                self._described(),
+                f"Selection kept {listing(map(_in_words, self.model['coefficients'])) or 'no characteristic'}; the "
+                f"optimism-adjusted R² was {selected['r2_corrected']:.2f} and the calibration "
+                f"slope {selected['slope']:.2f}.",
+            ],
+            citations=[HATTLE, JACKSON],
+        )
+
+    def _findings_tables(self) -> list[Table]:
         validation = [
-            ["Model", "Predictors", "R²", "Optimism-adjusted R²", "Calibration slope"]
-        ] + [
             [r.model, str(r.predictors), *(f"{v:.2f}" for v in (r.r2, r.r2_corrected, r.slope))]
             for r in self.summary.itertuples()
         ]
-        selected = [["Selected term", "Estimate (95% interval)", "Shrunken", "Kept in samples"]] + [
+        selected = [
             [
-                r.term,
+                _in_words(r.term),
                 interval(r.estimate, r.lower, r.upper),
                 figure(r.shrunken),
                 f"{r.kept_share:.0%}",
             ]
             for r in self.coefficients[self.coefficients["model"] == "selected"].itertuples()
         ]
-        verdict = (
-            f"Verdict: {self.verdict}. In new reviews like these, the selected model should "
-            f"explain {max(0, self.model['validation']['r2']):.0%} of the variation in BoS. The "
-            f"cut-offs are ours: under {_FAIR:.0%} is poor, under {_GOOD:.0%} fair."
-        )
-        parts = [
-            paragraph(f"Predictors of borrowing of strength (BoS). {self._described()}"),
-            f"By {settings['bootstrap']:,} bootstrap samples of {settings['resample']}:\n"
-            + columns(validation),
-            columns(selected),
-            paragraph(self._on_new_reviews()),
-            "\n".join(paragraph(note, "- ") for note in self.notes),
-            paragraph(verdict),
+        return [
+            Table(
+                f"Validation by {self._resampling()}",
+                ["Model", "Predictors", "R²", "Optimism-adjusted R²", "Calibration slope"],
+                validation,
+            ),
+            Table(
+                "The selected model",
+                ["Term", "Estimate (95% interval)", "Shrunken", "Kept in samples"],
+                selected,
+            ),
         ]
-        return "\n\n".join(filter(None, parts))
 
-    def paragraphs(self, digits: int = 3) -> dict[str, str]:
-        """Methods and results text for a paper."""
-        settings, selected = self.settings, self.summary.iloc[-1]
-        rule = f"A review qualified if {_RULES[settings['inclusion']]}. " * (not self.fits.empty)
-        methods = (
-            f"{rule}Following Hattle et al. (2022), we regressed the borrowing of strength (BoS; "
+    def _resampling(self) -> str:
+        return f"{self.settings['bootstrap']:,} bootstrap samples of {self.settings['resample']}"
+
+    def _methods(self) -> list[str]:
+        settings = self.settings
+        return [
+            "" if self.fits.empty else f"A review qualified if {_RULES[settings['inclusion']]}.",
+            "Following Hattle et al. (2022), we regressed the borrowing of strength (BoS; "
             f"Jackson et al. 2017) of each bivariate {_MODELS[settings['method']]} meta-analysis "
             "on seven characteristics: each alone with a random intercept for the review, all "
             "together, and after backward selection at p < 0.1. We repeated the modelling in "
-            f"{settings['bootstrap']:,} bootstrap samples of {settings['resample']}, multiplied "
-            "the coefficients by the optimism-adjusted calibration slope and re-estimated the "
-            f"intercept, with pymetatip {self.versions['pymetatip']}."
-        )
-        results = (
-            f"{self._described()} Selection kept "
-            f"{listing(self.model['coefficients']) or 'no characteristic'}; the optimism-adjusted "
-            f"R² was {selected['r2_corrected']:.2f} and the calibration slope "
-            f"{selected['slope']:.2f}. {self._on_new_reviews()}"
-        )
-        return {"methods": methods, "results": results.strip()}
-
-    def citations(self) -> list[str]:
-        return [HATTLE, JACKSON]
+            f"{self._resampling()}, multiplied the coefficients by the optimism-adjusted "
+            "calibration slope and re-estimated the intercept, with pymetatip "
+            f"{self.versions['pymetatip']}.",
+        ]
 
     def _described(self) -> str:
         bos = self.descriptives.iloc[0]

@@ -9,12 +9,9 @@ from ..data.arm_checks import with_reference
 from ..data.columns import Columns
 from ..data.covariates import Covariates
 from ..data.effects import effects_of_arms
-from ..data.outcomes import Outcomes
 from ..data.tables import Arms, Effects
 from ..errors import InputError
 from ..rlink.objects import is_r_source
-from .outcome_tables import settled_outcomes
-from .r_fits.multivariate import read_multivariate
 from .r_fits.readers import r_any, r_arms, r_effects, r_source
 from .r_fits.studies import Studies
 from .reading import read_table
@@ -107,20 +104,6 @@ def load_any(
     if has_arms(source, columns, measure):
         return load_arms(source, columns, reference, covariates, kind=None)
     return load_effects(source, columns, measure, reference, covariates)
-
-
-def load_outcomes(
-    source: Any,
-    columns: Columns | None = None,
-    within_correlation: float | None = None,
-    relation: str | None = None,
-    measure: str | None = None,
-) -> Outcomes:
-    """The checked outcomes of any source. The arguments are `borrowing_of_strength`'s."""
-    if is_r_source(source):
-        source = read_multivariate(source)
-    content = source if isinstance(source, Outcomes) else read_table(source)
-    return settled_outcomes(content, columns, within_correlation, relation, measure)
 
 
 def _arms(

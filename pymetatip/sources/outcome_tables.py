@@ -21,36 +21,35 @@ from .tables.arms import arm_counts
 
 OUTCOME_NAMES = {"outcome": ("endpoint", "outcome name")}
 _LONG_NAMES = OUTCOME_NAMES | WIDE_NAMES | EFFECT_NAMES | {"corr": ("correlation", "ri")}
+ONLY_FOR_COUNTS = (
+    "relation= is for counts of two outcomes, in the columns study, outcome, events_t, n_t, "
+    "events_c, n_c. Leave it out for these data."
+)
 _WIDE_COLUMN = re.compile(r"(y|se|var|corr|cov)(?:[_ .](.+))?", re.IGNORECASE)
 
 
 def settled_outcomes(
-    source: Source | Outcomes,
+    source: Source,
     columns: Columns | None = None,
     within_correlation: float | None = None,
     relation: str | None = None,
     measure: str | None = None,
+    needs_correlations: bool = True,
 ) -> Outcomes:
-    """The checked outcomes of a table or a fit. The arguments are `borrowing_of_strength`'s."""
+    """The checked outcomes of a table. The arguments are `borrowing_of_strength`'s."""
     if relation is not None:
         checks.choice("relation", relation, RELATIONS)
         if within_correlation is not None:
             raise InputError("relation= derives the correlations; leave out within_correlation=.")
-    if isinstance(source, Outcomes):
-        data = source
-    else:
-        data = _table_outcomes(source.table, columns, relation, measure)
-        data = dataclasses.replace(data, notes=(*source.notes, *data.notes))
-    if data.fit and columns:
-        raise InputError("columns= is for tables; a fit names its own outcomes. Leave it out.")
-    if data.counts is None and (relation or measure):
-        raise InputError(
-            "relation= and measure= are for counts, in the columns study, outcome, events_t, n_t, "
-            "events_c, n_c. These data are estimates already; leave both out."
-        )
+    data = _table_outcomes(source.table, columns, relation, measure)
+    data = dataclasses.replace(data, notes=(*source.notes, *data.notes))
+    if data.counts is None and relation:
+        raise InputError(ONLY_FOR_COUNTS)
     if within_correlation is not None:
         data = _assuming(data, checks.number("within_correlation", within_correlation, -1, 1))
-    elif data.counts is not None and relation is None and data is not source:
+    elif not needs_correlations:
+        data = data.with_correlation(0)
+    elif data.counts is not None and relation is None:
         raise InputError(
             'Say how the two binary outcomes are related, with relation="subset" or '
             'relation="exclusive"; or else assume a correlation with within_correlation=.'
@@ -80,8 +79,8 @@ def row_grid(
     if (lost := np.flatnonzero(rows[study_of, outcome_of] != np.arange(len(study_of)))).size:
         raise InputError(
             f'Study "{studies[study_of[lost[0]]]}" has the outcome "{names[outcome_of[lost[0]]]}" '
-            "more than once. Borrowing of strength is not defined for such multilevel data: keep "
-            "one estimate of each outcome a study, or give different studies different labels."
+            "more than once. Keep one estimate of each outcome a study, or give different studies "
+            "different labels; or fit a multilevel model with rma.mv, and pass that."
         )
     return rows
 
@@ -104,13 +103,23 @@ def grouped(labels: list[str], what: str) -> tuple[np.ndarray, list[str]]:
     return group, [labels[i] for i in np.unique(group, return_index=True)[1]]
 
 
+def assumption_note(correlation: float, replaced: bool) -> str:
+    """What to tell a user who gave `within_correlation`."""
+    ending = ", in place of the data's own." if replaced else "."
+    return f"A within-study correlation of {correlation:g} was assumed in every study{ending}"
+
+
 def _assuming(data: Outcomes, correlation: float) -> Outcomes:
     off_diagonal = data.together & ~np.eye(len(data.names), dtype=bool)
-    replaced = not np.isnan(data.correlation[off_diagonal]).all()
-    note = f"A within-study correlation of {correlation:g} was assumed in every study" + (
-        ", in place of the data's own." if replaced else "."
-    )
+    note = assumption_note(correlation, not np.isnan(data.correlation[off_diagonal]).all())
     return dataclasses.replace(data.with_correlation(correlation), notes=(*data.notes, note))
+
+
+def has_outcomes(table: pd.DataFrame, columns: Columns | None) -> bool:
+    """Whether a table is laid out for several outcomes."""
+    asked = list(columns) if isinstance(columns, Mapping) else []
+    wide = any(kind == "y" and name for kind, name in map(_split, map(str, [*asked, *table])))
+    return wide or "outcome" in asked or "outcome" in match_columns(table, OUTCOME_NAMES)
 
 
 def _table_outcomes(
@@ -125,7 +134,8 @@ def _table_outcomes(
     if "outcome" not in found or not {"yi", "events_t"} & set(found):
         raise InputError(
             "Cannot find the outcomes. A table needs y_NAME with se_NAME or var_NAME for each "
-            "outcome; or study, outcome, yi, vi; or study, outcome, events_t, n_t, events_c, n_c. "
+            "outcome; or study, outcome, yi, vi; or study, outcome, events_t, n_t, events_c, n_c; "
+            "or, for a network, study, treatment, events, n. "
             f"This one has: {listing(table, 30)}. Map other names with columns=, such as "
             '{"y_pain": "b1", "se_pain": "se1"}.'
         )
@@ -136,7 +146,7 @@ def _table_outcomes(
         measure = checks.choice("measure", measure or "OR", COUNT_MEASURES)
         return pair_outcomes(studies, names, events, n, relation, measure)
     y = numbers(table[found["yi"]], labels)
-    variance = _variances(table, found.get("vi"), found.get("sei"), labels, "vi or sei")
+    variance = variances(table, found.get("vi"), found.get("sei"), labels, "vi or sei")
     correlation = np.full(len(studies), np.nan)
     if "corr" in found and ("corr" in asked or not _is_effect(table[found["corr"]], y, labels)):
         given = on_grid(_correlations(table[found["corr"]], labels), rows)
@@ -178,13 +188,14 @@ def _wide_outcomes(table: pd.DataFrame, columns: Columns | None, asked: list[str
             if (kind, _folded(name)) in unread:
                 raise InputError(f'Two columns are called "{column}". Rename or remove one.')
             unread[kind, _folded(name)] = theirs
-            names += [name] * (kind == "y")
+            if kind == "y":
+                names.append(name)
     check_outcome_count(names)
     y, variance = np.empty((2, len(table), len(names)))
     for r, name in enumerate(names):
         estimate, var, se = (unread.pop((kind, _folded(name)), None) for kind in ("y", "var", "se"))
         y[:, r] = numbers(table[estimate], studies)
-        variance[:, r] = _variances(table, var, se, studies, f"se_{name} or var_{name}")
+        variance[:, r] = variances(table, var, se, studies, f"se_{name} or var_{name}")
     correlation = _wide_correlations(table, unread, names, variance, studies)
     if unread:
         raise InputError(
@@ -206,7 +217,7 @@ def _wide_correlations(
     if every_pair := unread.pop(("corr", ""), None):
         matrices = correlation_matrices(_correlations(table[every_pair], studies), len(names))
     for (r, a), (s, b) in itertools.combinations(enumerate(names), 2):
-        endings = [_folded(f"{a}_{b}"), _folded(f"{b}_{a}")] + [""] * (len(names) == 2)
+        endings = [_folded(f"{a}_{b}"), _folded(f"{b}_{a}"), *([""] if len(names) == 2 else [])]
         found = [key for key in itertools.product(("corr", "cov"), endings) if key in unread]
         if not found or (every_pair and len(names) == 2):
             continue
@@ -223,7 +234,7 @@ def _folded(name: str) -> str:
     return re.sub(r"[_ .]+", "_", name.casefold())
 
 
-def _variances(
+def variances(
     table: pd.DataFrame, var: str | None, se: str | None, studies: list[str], wanted: str
 ) -> np.ndarray:
     if var is None and se is None:

@@ -1,4 +1,4 @@
-"""The sweep of a multivariate analysis over the within-study correlation that it assumed."""
+"""The sweep of a multivariate or multilevel analysis over the within-study correlation that it assumed."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -7,15 +7,15 @@ import numpy as np
 
 from .. import checks
 from ..borrowing import cautions
+from ..borrowing.preparing import LIKELIHOOD_METHODS, SANDWICHES, prepare, require_pairs
+from ..data.targets import ALL
+from ..errors import InputError
 from ..models.within import WithinStudyModel
-from ..sources.loading import load_outcomes
 from ..sweep import frames
 from ..sweep.anchors import sweep
 from ..sweep.criteria import Criteria
 from .assembly import make_result
 from .result import TippingResult
-
-_METHODS = ("reml", "ml", "common")
 
 
 def within_study_tipping(
@@ -24,43 +24,53 @@ def within_study_tipping(
     *,
     within_correlation: float | None = None,
     search: Sequence[float] | None = None,
-    level: float = 0.95,
+    level: float | None = None,
     thresholds: float | Sequence[float] = (0.15, 0.3),
     null: Mapping[str, float] | float | None = None,
     relation: str | None = None,
     measure: str | None = None,
     columns: Mapping[str, str] | None = None,
 ) -> TippingResult:
-    """Find where a multivariate analysis's conclusions flip as the within-study correlation moves.
+    """Find where an analysis's conclusions flip as the within-study correlation moves.
 
-    The correlation is assumed, not estimated, so the result gives no probabilities.
+    The correlation is assumed, not estimated, so the result gives no probabilities. Every refit
+    keeps a fit's own moderators, random effects and kind of interval.
 
     Parameters
     ----------
     source, relation, measure, columns
         As for `borrowing_of_strength`.
     method
-        ``"reml"``, ``"ml"`` or ``"common"``; by default a fit's own, or REML.
+        ``"reml"``, ``"ml"`` or ``"common"``; by default a fit's own, or REML. With ``"riley"``
+        the original result is that of the overall-correlation model, and the sweep is by REML.
     within_correlation
         The guess that the original analysis made, if the source does not hold one.
     search
-        The range to search; by default -0.99 to 0.99, or for K outcomes from just above -1/(K - 1).
+        The range to search; by default -0.99 to 0.99, or from just above -1/(K - 1) if a
+        study has K estimates.
     level
-        The level of the confidence intervals.
+        Of the confidence intervals; by default a fit's own, or 0.95.
     thresholds
         The relative changes in an estimate, up or down, beyond which it tips by magnitude.
     null
-        A decision threshold in place of 0: one for all outcomes, or one for each by name.
+        A decision threshold in place of 0, on the scale of the fit: one for all outcomes, or one
+        for each by name.
     """
-    criteria = Criteria.checked(level, thresholds, null, None)
-    data = load_outcomes(source, columns, within_correlation, relation, measure)
-    own = data.fit.method if data.fit and data.fit.method in _METHODS else "reml"
-    method = checks.choice("method", method or own, _METHODS)
-    if data.fit:
-        cautions.check_reading(
-            data if within_correlation is None else load_outcomes(source), data.fit
+    if method is not None:
+        checks.choice("method", method, (*LIKELIHOOD_METHODS, "riley"))
+    reading = {"relation": relation, "measure": measure}
+    prepared = prepare(source, method, columns, within_correlation, refit=True, **reading)
+    data, fit, riley = prepared.model, prepared.model.fit, prepared.method == "riley"
+    require_pairs(data)
+    if fit and fit.adjustment not in ("", *SANDWICHES):
+        raise InputError(
+            f"This fit's intervals have the {fit.adjustment} adjustment, which our refits lack. "
+            "Give assumption_tipping a function that makes your fit from the correlation, or pass "
+            "the fit without the adjustment."
         )
-    model = WithinStudyModel(data, method, search, criteria)
+    criteria = Criteria.checked(prepared.level(level), thresholds, null, None)
+    usual = data.unstructured() if riley else data
+    model = WithinStudyModel(usual, data, prepared.estimator, search, criteria)
     swept = sweep(model)
     tables = frames.tabulate(swept, criteria.thresholds) | {"data": data.to_table()}
     se, bos = swept.original.posterior.extras
@@ -69,16 +79,27 @@ def within_study_tipping(
     tables["curve"] = tables["curve"].assign(se=along[:, 0].T.ravel(), bos=along[:, 1].T.ravel())
 
     notes = list(data.notes)
-    if data.fit and (abs(tables["original"]["median"] - data.fit.coefficients) > 0.02 * se).any():
-        notes.append(
-            "The original result here differs from your fit's: every fit in the sweep is made "
-            f'afresh, by method="{method}" with an unstructured between-study covariance.'
+    if prepared.own and not riley and within_correlation is None:
+        moved = abs(tables["original"]["median"] - prepared.own.estimate) + abs(
+            se - prepared.own.se
         )
-    pairs = data.correlation[data.together & ~np.eye(len(data.names), dtype=bool)]
+        if (moved > 0.02 * se).any():
+            notes.append(
+                "The original result here differs from your fit's: every fit in the sweep is made "
+                f'afresh, by method="{prepared.method}".'
+            )
+    pairs = data.correlations.value
+    if not riley and not pairs.any():
+        notes.append("The original result takes all the estimates of a study to be uncorrelated.")
     settings = {
         "model": "multivariate",
-        "method": method,
+        "method": prepared.method,
+        "measure": data.measure,
+        "random_effects": [term.name or "study" for term in data.terms],
+        "intervals": prepared.intervals,
+        "borrows": bool((data.targets.source != ALL).any()),
         "within_correlation": list(model.parameter.search),
-        "assumed": float(pairs.mean().round(9)) if len(pairs) and np.ptp(pairs) < 1e-9 else None,
+        "assumed": None if riley or np.ptp(pairs) > 1e-9 else float(pairs.mean().round(9)),
     }
-    return make_result(tables, model.parameter.name, criteria, settings, notes)
+    warned = cautions.overall_correlation(model.assumed_fit.terms[0].correlation) if riley else []
+    return make_result(tables, model.parameter.name, criteria, settings, notes, cautions=warned)

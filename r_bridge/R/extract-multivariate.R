@@ -1,53 +1,99 @@
-# Multivariate fits, in one long form that pymetatip/sources/r_fits/multivariate.py interprets. For each
-# estimate: `y`, a row of `X`, and its `study` and `outcome` as factors (NULL where the fit does not
-# say). `within` lists the non-zero within-study covariances as rows of (estimate, estimate, value).
+# Fits as linear models, in one long form that pymetatip/sources/r_fits/multivariate.py interprets.
+# Each estimate has `y`, a row of `X` and a row of `data`. `within` lists the non-zero sampling
+# covariances as rows of (estimate, estimate, value), and `terms` the random effects.
 extract_multivariate <- function(x) {
-  if (is.data.frame(x)) return(frame_studies(x))
-  if (!inherits(x, c("rma.mv", "mvmeta", "mixmeta"))) {
-    refuse_class(x, "an rma.mv, mvmeta or mixmeta fit of two or more outcomes, or a data frame")
+  if (is.data.frame(x)) {
+    frame_studies(x)
+  } else if (inherits(x, "netmeta")) {
+    netmeta_contrasts(unclass(x))
+  } else if (inherits(x, c("rma.mv", "rma.uni"))) {
+    metafor_estimates(x)
+  } else if (inherits(x, c("mvmeta", "mixmeta"))) {
+    mixmeta_estimates(x)
+  } else {
+    refuse_class(x, "a data frame, or a fit of rma, rma.mv, mvmeta, mixmeta or netmeta")
   }
-  found <- if (inherits(x, "rma.mv")) rma_mv_estimates(x) else mixmeta_estimates(x)
-  for (name in c("study", "outcome")) {
-    found[name] <- list(if (!is.null(found[[name]])) {
-      list(index = as.integer(found[[name]]), labels = levels(found[[name]]))
-    })
-  }
-  found
 }
 
-refuse_multilevel <- function(package) {
-  refuse(
-    "This fit is multilevel, or its random effects are not one for each outcome in each study, ",
-    "so borrowing of strength is not defined for it. Refit with one estimate of each outcome a ",
-    "study, and ", switch(package,
-      rma.mv = "random = ~ outcome | study alone (struct = \"UN\", or \"CS\" for equal variances).",
-      "a response such as cbind(y1, y2) and no random =, or random = ~ outcome - 1 | study."
-    )
+coded <- function(groups) {
+  groups <- as.factor(groups)
+  list(index = as.integer(groups), labels = levels(groups))
+}
+
+# `level` gives each estimate's row of `covariance`; or else `z` is the term's design matrix.
+random_term <- function(name, group, covariance, structure = "ID", level = NULL, ...) {
+  list(
+    name = one(name), group = coded(in_order_met(group)), covariance = as.matrix(covariance),
+    structure = one(structure), level = if (!is.null(level)) coded(level), ...
   )
 }
 
-rma_mv_estimates <- function(x) {
-  if (inherits(x, "robust.rma") || !is.null(x[["W"]])) {
+metafor_estimates <- function(x) {
+  fit <- unclass(x)
+  if (any(fit[["fill"]])) refuse_filled()
+  if (!is.null(fit[["W"]]) || !is.null(fit[["weights"]]) || isFALSE(fit[["weighted"]])) {
     refuse(
-      "This fit has robust standard errors or its own weights, so its precision is not the ",
-      "model's and cannot be split. Pass the rma.mv fit without robust() or W =."
+      "This fit has its own weights, so its precision is not the model's and cannot be split. ",
+      "Refit without W =, weights = or weighted = FALSE."
     )
   }
-  if (is.null(x[["yi"]]) || is.null(x[["V"]]) || is.null(x[["X"]])) {
+  if (is.null(fit[["yi"]]) || is.null(fit[["vi"]]) || is.null(fit[["X"]])) {
     refuse("This fit was stripped of its data. Refit without outlist =.")
   }
-  groups <- x[["mf.g"]]
-  if (isTRUE(x[["withS"]]) || isTRUE(x[["withH"]]) ||
-      (!is.null(groups) && x[["struct"]][[1]] %in% c("GEN", "GDIAG"))) {
-    refuse_multilevel("rma.mv")
+  if (inherits(x, c("rma.ls", "rma.gen", "rma.uni.selmodel"))) {
+    refuse("Location-scale and selection models have no study weights of this kind. Give rma()'s.")
   }
+  rows <- seq_along(fit[["yi"]])
+  used <- fit[["not.na"]]
+  data <- fit[["data"]]
+  is_mv <- inherits(x, "rma.mv")
+  robust <- inherits(x, "robust.rma")
   list(
-    package = one("rma.mv"), method = one(x[["method"]]), z_intervals = one(x[["test"]] == "z"),
-    y = as.vector(x[["yi"]]), X = x[["X"]], within = nonzero_cells(x[["V"]]),
-    study = if (!is.null(groups)) in_order_met(groups[["outer"]]),
-    outcome = if (!is.null(groups)) factor(groups[["inner"]], rownames(x[["G"]])),
-    row_labels = as.character(x[["slab"]][x[["not.na"]]]), psi = x[["G"]],
-    names = rownames(x[["beta"]]), coefficients = as.vector(x[["beta"]]), vcov = x[["vb"]]
+    package = one(if (is_mv) "rma.mv" else "rma"), method = one(fit[["method"]]),
+    y = as.vector(fit[["yi"]]), X = fit[["X"]], measure = one(fit[["measure"]]),
+    within = if (is_mv) nonzero_cells(fit[["V"]]) else cbind(rows, rows, fit[["vi"]]),
+    terms = if (is_mv) rma_mv_terms(fit) else list(random_term("", rows, fit[["tau2"]])),
+    data = if (is.data.frame(data) && isTRUE(nrow(data) == fit[["k.all"]])) {
+      as.data.frame(data)[fit[["ids"]][used], , drop = FALSE]
+    },
+    row_labels = as.character(fit[["slab"]][used]), labelled = one(!isTRUE(fit[["slab.null"]])),
+    names = rownames(fit[["beta"]]), coefficients = as.vector(fit[["beta"]]), vcov = fit[["vb"]],
+    level = one(1 - fit[["level"]]), df = if (fit[["test"]] != "z") as.numeric(fit[["ddf"]]),
+    inflation = one(fit[["s2w"]]), sandwich = if (robust) one(c(fit[["vbest"]], "robust")[[1]]),
+    cluster = if (robust && length(fit[["cluster"]]) == length(rows)) coded(fit[["cluster"]])
+  )
+}
+
+rma_mv_terms <- function(fit) {
+  fixed <- fit[["vc.fix"]]
+  intercepts <- lapply(seq_along(fit[["mf.s"]]), function(j) {
+    known <- if (isTRUE(fit[["Rfix"]][j])) as.matrix(fit[["R"]][[j]])
+    group <- fit[["mf.s"]][[j]]
+    random_term(
+      fit[["s.names"]][[j]], group, fit[["sigma2"]][[j]], fixed_sd = fixed[["sigma2"]][[j]],
+      known = known, level = if (!is.null(known)) factor(group, rownames(known))
+    )
+  })
+  c(intercepts, Filter(Negate(is.null), list(
+    inner_outer_term(fit, 1, "g", "tau2", "rho"), inner_outer_term(fit, 2, "h", "gamma2", "phi")
+  )))
+}
+
+inner_outer_term <- function(fit, position, letter, variance, correlation) {
+  frame <- fit[[paste0("mf.", letter)]]
+  if (is.null(frame)) return(NULL)
+  covariance <- fit[[toupper(letter)]]
+  structure <- fit[["struct"]][[position]]
+  variables <- fit[[paste0(letter, ".names")]]
+  sloped <- structure %in% c("GEN", "GDIAG")
+  level <- if (!is.null(frame[["inner"]])) factor(frame[["inner"]], rownames(covariance))
+  # A spatial or phylogenetic covariance has a row for each estimate.
+  if (grepl("^(SP|PHY)", structure)) level <- seq_len(nrow(frame))
+  random_term(
+    variables[[length(variables)]], frame[["outer"]], covariance, structure, if (!sloped) level,
+    inner = one(variables[[1]]), z = if (sloped) as.matrix(frame[-ncol(frame)]),
+    z_names = if (sloped) rownames(covariance), correlation = fit[[correlation]],
+    fixed_sd = fit[["vc.fix"]][[variance]], fixed_correlation = fit[["vc.fix"]][[correlation]]
   )
 }
 
@@ -62,10 +108,29 @@ nonzero_cells <- function(covariance) {
 
 in_order_met <- function(labels) factor(labels, unique(labels))
 
+netmeta_contrasts <- function(fit) {
+  random <- !isFALSE(fit[["random"]])
+  kind <- if (random) "random" else "common"
+  if (!identical(c(fit[["method"]], "Inverse")[[1]], "Inverse")) {
+    refuse("This network was not pooled by inverse variances. Fit it with netmeta().")
+  }
+  list(
+    package = one("netmeta"), measure = one(fit[["sm"]]), level = one(fit[["level.ma"]]),
+    method = one(if (random) c(fit[["method.tau"]], "DL")[[1]] else "common"),
+    contrasts = data.frame(
+      study = as.character(fit[["studlab"]]), treatment = fit[["treat1"]],
+      comparator = fit[["treat2"]], yi = unname(fit[["TE"]]), sei = unname(fit[["seTE"]])
+    ),
+    tau = one(if (random && is.finite(fit[["tau"]])) fit[["tau"]] else 0),
+    preset = one(!is.null(fit[["tau.preset"]])), reference = one(fit[["reference.group"]]),
+    treatments = rownames(fit[[paste0("TE.", kind)]]),
+    effects = fit[[paste0("TE.", kind)]], errors = fit[[paste0("seTE.", kind)]]
+  )
+}
+
 # mixmeta succeeded mvmeta, and kept most of its fields.
 mixmeta_estimates <- function(x) {
   package <- if (inherits(x, "mixmeta")) "mixmeta" else "mvmeta"
-  if (is.list(x[["Psi"]]) || is.list(x[["random"]])) refuse_multilevel(package)
   if (isTRUE(x[["control"]][["inputna"]])) {
     refuse("This fit made up its missing outcomes (inputna = TRUE). Refit without that option.")
   }
@@ -76,43 +141,42 @@ mixmeta_estimates <- function(x) {
   }
   y <- as.matrix(if (is.null(frame)) x[["fitted.values"]] + x[["residuals"]] else frame[[1]])
   if (!is.null(x[["offset"]])) y <- y - x[["offset"]]
-  design <- if (is.null(frame)) matrix(1, nrow(y)) else stored_design(x, x[["terms"]])
-  found <- if (ncol(y) > 1) wide_estimates(x, y, design, package) else long_estimates(x, y, design)
-  blocks <- x[["control"]][["addSlist"]]
-  if (!is.null(blocks)) found[["within"]] <- block_cells(blocks, found[["study"]])
-  if (!is.null(found[["study"]])) found[["study"]] <- in_order_met(found[["study"]])
-  c(found, list(
-    package = one(package), method = one(x[["method"]]), z_intervals = one(TRUE),
-    psi = x[["Psi"]], names = rownames(x[["vcov"]]),
-    coefficients = as.vector(x[["coefficients"]]), vcov = x[["vcov"]]
-  ))
-}
-
-wide_estimates <- function(x, y, design, package) {
   k <- ncol(y)
-  study <- stored_groups(x)
-  if (anyDuplicated(study) || !NROW(x[["Psi"]]) %in% c(0, k) ||
-      !all(x[["lab"]][["q"]] == "(Intercept)")) {
-    refuse_multilevel(package)
-  }
-  if (is.null(study)) {
-    labels <- rownames(if (is.null(x[["model"]])) y else x[["model"]])
-    study <- in_order_met(if (is.null(labels)) seq_len(nrow(y)) else make.unique(labels))
-  }
   outcomes <- c(x[["lab"]][["k"]], character(k))[seq_len(k)]
   outcomes <- make.unique(ifelse(nzchar(outcomes), outcomes, paste0("y", seq_len(k))))
   seen <- which(!is.na(t(y)), arr.ind = TRUE)
   row <- seen[, 2]
   column <- seen[, 1]
-  terms <- seq_len(ncol(design))
-  by_outcome <- package == "mvmeta" # mixmeta orders its coefficients term by term
-  term_of <- if (by_outcome) rep(terms, times = k) else rep(terms, each = k)
-  outcome_of <- if (by_outcome) rep(1:k, each = length(terms)) else rep(1:k, times = length(terms))
+  # A design with its columns for each outcome: mvmeta goes by outcome, and mixmeta term by term.
+  expanded <- function(design) {
+    each <- expand.grid(outcome = seq_len(k), term = seq_len(ncol(design)))
+    if (package == "mvmeta") each <- each[order(each$outcome), ]
+    design[row, each$term, drop = FALSE] * outer(column, each$outcome, "==")
+  }
+  labels <- rownames(if (is.null(frame)) y else frame)
+  labels <- if (is.null(labels)) as.character(seq_len(nrow(y))) else make.unique(labels)
+  random <- if (is.list(x[["random"]])) x[["random"]] else list(x[["random"]])
+  groups <- nested_groups(x, random, labels)
+  psi <- if (is.list(x[["Psi"]])) x[["Psi"]] else Filter(Negate(is.null), list(x[["Psi"]]))
+  terms <- lapply(seq_along(psi), function(j) {
+    design <- random_design(x, random[[j]], nrow(y))
+    term_names <- rep(colnames(design), each = k)
+    random_term(
+      names(groups)[[j]], groups[[j]][row], psi[[j]], c(x[["bscov"]], "unstr")[[j]],
+      inner = one(attr(design, "factor")), z = expanded(design),
+      z_names = if (k == 1) term_names else sub(":[(]Intercept[)]$", "", paste0(outcomes, ":", term_names))
+    )
+  })
+  blocks <- x[["control"]][["addSlist"]]
   list(
-    y = y[cbind(row, column)],
-    X = design[row, term_of, drop = FALSE] * outer(column, outcome_of, "=="),
-    study = study[row], outcome = factor(outcomes[column], outcomes),
-    within = if (!is.null(x[["S"]])) wide_cells(x, !is.na(y))
+    package = one(package), method = one(x[["method"]]), y = y[cbind(row, column)],
+    X = expanded(if (is.null(frame)) matrix(1, nrow(y)) else stored_design(x, x[["terms"]])),
+    within = if (is.null(blocks)) wide_cells(x, !is.na(y)) else block_cells(blocks, groups, row),
+    terms = terms, row_labels = labels[row], labelled = one(FALSE),
+    data = if (length(frame) > 1) structure(frame, class = "data.frame")[row, -1, drop = FALSE],
+    outcome = if (k > 1) coded(factor(outcomes[column], outcomes)),
+    sample = if (k > 1) coded(in_order_met(labels[row])),
+    names = rownames(x[["vcov"]]), coefficients = as.vector(x[["coefficients"]]), vcov = x[["vcov"]]
   )
 }
 
@@ -122,7 +186,7 @@ wide_cells <- function(x, seen) {
   position[!seen] <- NA
   pairs <- which(lower.tri(diag(k), diag = TRUE), arr.ind = TRUE)
   values <- as.matrix(x[["S"]])
-  if (ncol(values) == k) {
+  if (k > 1 && ncol(values) == k) {
     given <- x[["control"]][["Scor"]]
     correlations <- array(1, c(nrow(seen), nrow(pairs)))
     correlations[, pairs[, 1] != pairs[, 2]] <- matrix(
@@ -135,30 +199,33 @@ wide_cells <- function(x, seen) {
   cells[!is.na(cells[, 1] + cells[, 2]), , drop = FALSE]
 }
 
-long_estimates <- function(x, y, design) {
-  rows <- seq_len(nrow(y))
-  found <- list(y = as.vector(y), X = design, row_labels = rownames(x[["model"]]))
-  if (!is.null(x[["S"]])) found[["within"]] <- cbind(rows, rows, as.vector(x[["S"]]))
-  if (is.null(x[["random"]])) return(found)
-  random <- stats::terms(structure(call("~", x[["random"]][[2]][[2]]), class = "formula"))
-  indicators <- stored_design(x, random)
-  if (ncol(indicators) < 2 || !all(indicators %in% 0:1) || any(rowSums(indicators) != 1)) {
-    refuse_multilevel("mixmeta")
-  }
-  outcomes <- colnames(indicators)
-  prefix <- attr(random, "term.labels")
-  if (length(prefix) == 1) outcomes <- substring(outcomes, nchar(prefix) + 1)
-  outcome <- factor(outcomes[max.col(indicators)], outcomes)
-  c(found, list(study = stored_groups(x), outcome = outcome))
+# The grouping factor of each `~ ... | group`, within those before it, with its levels in the order
+# that mixmeta sorted. Where there is none, each row is a group.
+nested_groups <- function(x, random, labels) {
+  if (is.null(random[[1]])) return(stats::setNames(list(in_order_met(labels)), ""))
+  names <- vapply(random, function(formula) deparse(formula[[2]][[3]]), "")
+  groups <- lapply(names, function(name) {
+    values <- x[["model"]][[name]]
+    if (is.null(values)) {
+      refuse("The groups ", name, " are not a column of this fit's data. Make them one, and refit.")
+    }
+    if (is.null(x[["xlevels"]][[name]])) factor(values) else factor(values, x[["xlevels"]][[name]])
+  })
+  within <- function(outer, inner) interaction(outer, inner, drop = TRUE, sep = "/", lex.order = TRUE)
+  stats::setNames(lapply(seq_along(groups), function(j) Reduce(within, groups[1:j])), names)
 }
 
-# The grouping factor of `random = ~ ... | study`, with its levels in the order that mixmeta sorted.
-stored_groups <- function(x) {
-  if (is.null(x[["random"]])) return(NULL)
-  name <- deparse(x[["random"]][[2]][[3]])
-  groups <- x[["model"]][[name]]
-  if (is.null(groups)) refuse_multilevel("mixmeta")
-  if (is.null(x[["xlevels"]][[name]])) factor(groups) else factor(groups, x[["xlevels"]][[name]])
+# The design of a random term. If it is a factor's indicators, they are named after its levels.
+random_design <- function(x, formula, rows) {
+  if (is.null(formula)) return(matrix(1, rows, dimnames = list(NULL, "(Intercept)")))
+  terms <- stats::terms(structure(call("~", formula[[2]][[2]]), class = "formula"))
+  design <- stored_design(x, terms)
+  variable <- attr(terms, "term.labels")
+  if (length(variable) == 1 && ncol(design) > 1 && attr(terms, "intercept") == 0) {
+    colnames(design) <- substring(colnames(design), nchar(variable) + 1)
+    attr(design, "factor") <- variable
+  }
+  design
 }
 
 # Given a frame that has terms, model.matrix picks its columns by name and evaluates no formula.
@@ -176,9 +243,10 @@ stored_design <- function(x, terms) {
   stats::model.matrix(terms, frame, if (length(used) > 0) used)
 }
 
-# `blocks` are in the order of the levels of `study`.
-block_cells <- function(blocks, study) {
-  rows <- if (is.null(study)) seq_along(blocks) else split(seq_along(study), study, drop = TRUE)
+# `blocks` are those of the outermost groups, with the estimates sorted by all the groups.
+block_cells <- function(blocks, groups, row) {
+  sorted <- order(groups[[length(groups)]][row])
+  rows <- split(sorted, groups[[1]][row][sorted], drop = TRUE)
   stopifnot(lengths(blocks) == lengths(rows)^2)
   cells <- Map(function(block, i) cbind(i, rep(i, each = length(i)), c(block)), blocks, rows)
   do.call(rbind, cells)

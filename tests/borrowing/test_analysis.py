@@ -7,7 +7,7 @@ from matplotlib import pyplot
 from scipy import stats
 
 import pymetatip as mt
-from pymetatip.borrowing.result import rating
+from pymetatip.borrowing.verdict import rating
 from pymetatip.frontends.cli.main import main
 
 
@@ -115,7 +115,7 @@ def test_a_result_survives_saving_and_its_data_give_it_again(table):
     result = mt.borrowing_of_strength(table)
     loaded = mt.load(result.to_json())
     assert str(loaded) == str(result)
-    assert "Verdict: " in str(result).split("\n\n")[-1]
+    assert str(result).startswith("Verdict: ")
     for name, frame in result.tables().items():
         pd.testing.assert_frame_equal(loaded.tables()[name], frame)
     pd.testing.assert_frame_equal(mt.borrowing_of_strength(result.data).summary, result.summary)

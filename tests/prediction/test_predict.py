@@ -9,7 +9,7 @@ from matplotlib import pyplot
 import pymetatip as mt
 from pymetatip.frontends.cli.main import main
 from pymetatip.prediction.model import bundled
-from pymetatip.prediction.simulation import Variation, simulate
+from pymetatip.prediction.simulation import RiskSpread, simulate
 
 EARLY = {"studies": {"death": 8, "any": 14}, "both": 8, "within_correlation": 0.6}
 RATES = {"death": 0.2, "any": 0.3}
@@ -103,7 +103,7 @@ def test_bad_early_input(change, message):
 def test_huge_alike_studies_give_the_closed_form(relation, r):
     reported = np.array([[True, i < 6] for i in range(10)])
     rng, rates = np.random.default_rng(0), np.array([0.3, 0.2])
-    simulated = simulate(np.full((10, 2), 1e7), reported, rates, Variation(0, 0), 5, rng, relation)
+    simulated = simulate(np.full((10, 2), 1e7), reported, rates, RiskSpread(0, 0), 5, rng, relation)
     assert simulated.correlation == pytest.approx(r, abs=1e-3)
     assert simulated.bos(reported).mean(axis=0) == pytest.approx([0, 40 * r**2], abs=0.02)
     assert simulated.precision(reported | True) == pytest.approx(
@@ -194,7 +194,7 @@ def test_the_bundled_models_validate_on_the_corpus_as_they_say(shared, monkeypat
         again = bundled_models.regression_model(data, "", list(saved["coefficients"]))
         assert again["coefficients"] == pytest.approx(saved["coefficients"], abs=1e-6)
         assert again["validation"]["r2"] == pytest.approx(saved["validation"]["r2"], abs=1e-6)
-    variation = Variation(*bundled()["design"]["variation"])
+    variation = RiskSpread(*bundled()["design"]["variation"])
     validation = bundled_models.design_model(data, designs, [variation], 200)["validation"]
     assert validation["r2"] > 0.7
     assert 0.85 < validation["coverage"] < 0.95

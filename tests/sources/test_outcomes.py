@@ -4,7 +4,12 @@ import pytest
 
 import pymetatip as mt
 from pymetatip.data.outcome_pairs import pair_effects
-from pymetatip.sources.loading import load_outcomes
+from pymetatip.sources.outcome_tables import settled_outcomes
+from pymetatip.sources.reading import read_table
+
+
+def load_outcomes(source, *more, **options):
+    return settled_outcomes(read_table(source), *more, **options)
 
 
 @pytest.fixture

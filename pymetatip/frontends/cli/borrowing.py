@@ -9,14 +9,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", help="a CSV or Excel table, or an .rds file with a fit or a table")
     parser.add_argument(
         "--method",
-        help="reml, ml, common or bayes (default: reml for a table; a fit is taken as it is)",
+        help="reml, ml, common, bayes or riley (default: reml for a table; a fit is taken as it is)",
     )
     parser.add_argument(
         "--within-correlation", type=float, metavar="R", help="assume this one for every study"
     )
     parser.add_argument("--relation", help="of two binary outcomes: subset or exclusive")
-    parser.add_argument("--measure", help="for binary outcomes: OR (default), RR or RD")
-    parser.add_argument("--level", type=float, help="of the intervals (default 0.95)")
+    parser.add_argument(
+        "--measure", help="for counts: OR (default), RR or RD; or what estimates are, such as HR"
+    )
+    parser.add_argument("--reference", help="the treatment that a network's comparisons start from")
+    parser.add_argument(
+        "--level", type=float, help="of the intervals (default: a fit's own, or 0.95)"
+    )
     parser.add_argument(
         "--priors", nargs="+", metavar="NAME=VALUE", help="for bayes: tau, tau_OUTCOME, lkj"
     )
@@ -33,7 +38,14 @@ def run(arguments: argparse.Namespace) -> None:
         columns=options.pairs("--columns", arguments.columns),
         priors=options.number_pairs("--priors", arguments.priors),
         **options.given(
-            arguments, "method", "within_correlation", "relation", "measure", "level", "seed"
+            arguments,
+            "method",
+            "within_correlation",
+            "relation",
+            "measure",
+            "reference",
+            "level",
+            "seed",
         ),
     )
     options.write_output(result, arguments)

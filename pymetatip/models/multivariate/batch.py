@@ -1,16 +1,26 @@
-"""Fits any number of multivariate meta-analyses in one call of ``stan/borrowing.stan``."""
+"""Fits any number of meta-analyses in one call of ``stan/borrowing.stan``."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import ndtri, stdtrit
 
 from ... import engine
-from ...data.outcomes import Design, Outcomes
-from ...errors import EngineError
+from ...data.blocks import BlockLayout
+from ...data.linear_model import LinearModel
+from ...data.outcomes import Outcomes
+from ...data.targets import ALL, estimable
+from ...errors import EngineError, InputError
+from . import components
+from .components import TermEstimate
 
-_BOS, _FIT, _WEIGHTS = range(3)
+BOS, FIT, WEIGHTS = range(3)
+"""How much is returned. Each includes those before it."""
+MOST_WORK = 3e9
+"""For a search: the blocks' sizes cubed, summed over the blocks and the values swept."""
+_NOTHING = np.empty(0)
 _NOT_CONVERGED = (
     "The search for the between-study covariance did not converge. Look for a mistyped estimate "
     'or variance, or use method="bayes".'
@@ -18,153 +28,236 @@ _NOT_CONVERGED = (
 
 
 class Problem(NamedTuple):
-    """One meta-analysis, as arrays that have passed the checks of `Outcomes`."""
+    """One meta-analysis, in one version or several."""
 
-    y: np.ndarray
-    """Studies by outcomes, NaN where not reported."""
-    within: np.ndarray
-    """Each study's covariance matrix, zero where not reported."""
-    method: str = "common"
+    model: LinearModel
+    method: str
     """ "common", "ml" or "reml"."""
-    design: Design | None = None
+    detail: int = FIT
+    as_fitted: bool = False
+    """Whether the variance components are held at those of the user's fit."""
+    correlations: np.ndarray | None = None
+    """A version for each of these within-study correlations, which should be close together."""
     psi: np.ndarray | None = None
-    """The between-study covariance if it is known; given a stack, the results are averaged."""
-    weights: bool = False
-    """Whether to return the study weights."""
-
-    @classmethod
-    def of(
-        cls, data: Outcomes, method: str, psi: np.ndarray | None = None, weights: bool = False
-    ) -> "Problem":
-        return cls(data.y, data.within, method, data.design, psi, weights)
-
-    def alone(self, outcome: int) -> "Problem":
-        """The univariate meta-analysis of one outcome."""
-        rows, design = ~np.isnan(self.y[:, outcome]), self.design
-        if design:
-            own = np.flatnonzero(design.outcome == outcome)
-            design = Design([design.names[p] for p in own], 0 * own, design.x[np.ix_(rows, own)])
-        within = self.within[rows, outcome, outcome]
-        return Problem(self.y[rows, outcome, None], within[:, None, None], self.method, design)
-
-    def spare_studies(self) -> np.ndarray:
-        """For each outcome, how many more studies report it than it has coefficients."""
-        used = np.bincount(self.design.outcome) if self.design else 1
-        return (~np.isnan(self.y)).sum(axis=0) - used
-
-    def spread(self) -> np.ndarray:
-        """Each outcome's rough scale: how far its estimates scatter, and at least a typical SE."""
-        spreads = []
-        for y, variance in zip(self.y.T, np.diagonal(self.within, 0, 1, 2).T, strict=True):
-            y, variance = y[variance > 0], variance[variance > 0]
-            typical = np.sort(variance)[(len(y) - 1) // 2]
-            weight = 1 / (variance + typical)
-            weight /= weight.sum()
-            spreads.append(np.sqrt(typical + weight @ (y - weight @ y) ** 2))
-        return np.array(spreads)
+    """A version for each of these covariances of the model's one unstructured term."""
+    within: np.ndarray | None = None
+    """A version for each row: other values of the model's sampling covariances. No search."""
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
-    """One problem's answer, with an entry for each coefficient."""
+class ModelFit:
+    """One version's answer. The first three have an entry for each quantity."""
 
     estimate: np.ndarray
-    vcov: np.ndarray
-    psi: np.ndarray
+    se: np.ndarray
     bos: np.ndarray
     log_likelihood: float
     """The restricted one under "reml", without metafor's term in the design alone."""
-    direct: np.ndarray
-    """Coefficients by studies, in percent, as is `total`; empty unless asked for."""
-    total: np.ndarray
+    problem: Problem
+    components: np.ndarray
+    split: np.ndarray
+    """What `WEIGHTS` adds, averaged over the versions."""
 
     @property
-    def se(self) -> np.ndarray:
-        return np.sqrt(np.diag(self.vcov))
+    def terms(self) -> list[TermEstimate]:
+        """What was found of each random term; nothing under a common effect."""
+        model = self.problem.model
+        if self.problem.as_fitted:
+            return [TermEstimate(term.fitted) for term in model.terms if term.fitted is not None]
+        return components.estimates(model, self.components) if len(self.components) else []
+
+    @property
+    def coefficients(self) -> tuple[np.ndarray, np.ndarray]:
+        """Their estimates, and their covariance under the model."""
+        count = self.problem.model.x.shape[1]
+        return self.split[:count], self.split[count : count + count**2].reshape(count, count)
+
+    @property
+    def weights(self) -> np.ndarray:
+        """The direct and the total ones, in percent, each as quantities by studies."""
+        count = self.problem.model.x.shape[1]
+        return self.split[count + count**2 :].reshape(2, len(self.bos), -1)
+
+    def limits(self, level: float) -> np.ndarray:
+        """The lower and the upper ends of the confidence intervals."""
+        df, upper = self.problem.model.inference.df, (1 + level) / 2
+        reach = self.se * (ndtri(upper) if df is None else stdtrit(df, upper))
+        return np.array([self.estimate - reach, self.estimate + reach])
 
 
-def fit_all(problems: Sequence[Problem]) -> list[Fit]:
-    """Fit each problem, estimating its between-study covariance unless that is given."""
-    details = [_WEIGHTS if problem.weights else _FIT for problem in problems]
-    data, lengths = _stan_data(problems, details)
-    found = engine.run("borrowing", data)
-    if not found["print"]:
-        raise EngineError(_NOT_CONVERGED)
-    millionths, billionths = found["print"]
-    found["weights"] = (millionths + billionths / 1e9) / 1e6
-    parts = [np.split(found[name], np.cumsum(length)[:-1]) for name, length in lengths.items()]
-    return [_fit(*answer) for answer in zip(*parts, strict=True)]
+def fit_all(problems: Sequence[Problem]) -> list[ModelFit]:
+    """Fit each version of each problem, estimating its variance components unless they are given."""
+    packed = [_packed(problem) for problem in problems]
+    found = _run(packed)
+    ends = np.cumsum([each.lengths for each in packed], axis=0)[:-1].T
+    parts = map(np.split, (found["bos"], found["fits"], found["splits"]), ends)
+    fits = []
+    for problem, each, bos, rows, split in zip(problems, packed, *parts, strict=True):
+        versions = each.settings["versions"]
+        for own, row in zip(bos.reshape(versions, -1), rows.reshape(versions, -1), strict=True):
+            estimate, variance = row[2 : 2 + 2 * len(own)].reshape(2, -1)
+            if not row[1] < 1e-3 or not np.isfinite(row).all():
+                raise EngineError(_NOT_CONVERGED)
+            rest = row[2 + 2 * len(own) :]
+            fits.append(ModelFit(estimate, np.sqrt(variance), own, row[0], problem, rest, split))
+    return fits
 
 
 def common_effect_bos(within: np.ndarray) -> np.ndarray:
-    """BoS under a common effect, for covariances shaped (..., study, outcome, outcome)."""
-    *shape, _, outcomes, _ = within.shape
-    designs = within.reshape(-1, *within.shape[-3:])
-    y = np.zeros(designs.shape[1:3])  # the estimates play no part
-    data, _ = _stan_data([Problem(y, design) for design in designs], [_BOS] * len(designs))
-    return engine.run("borrowing", data)["bos"].reshape(*shape, outcomes)
+    """BoS under a common effect, for covariances shaped (..., study, outcome, outcome).
+
+    They are zero where an outcome is not reported, which must be at the same places throughout.
+    """
+    *shape, studies, outcomes, _ = within.shape
+    versions = within.reshape(-1, studies, outcomes, outcomes)
+    ones = np.where(np.diagonal(versions[0], 0, 1, 2) > 0, 1, np.nan)  # the estimates play no part
+    model = LinearModel.of(Outcomes([""] * studies, [""] * outcomes, ones, ones, versions[0]))
+    a, b, _ = model.within
+    values = versions[:, model.study[a], model.outcome[a], model.outcome[b]]
+    found = _run([_packed(Problem(model, "common", BOS, within=values))])
+    return found["bos"].reshape(*shape, outcomes)
 
 
-def _stan_data(problems: Sequence[Problem], details: list[int]) -> tuple[dict, dict]:
-    """Stan's input, and the length of each problem's part of each result."""
-    n, k = np.array([problem.y.shape for problem in problems]).T
-    designs = [problem.design for problem in problems]
-    p = np.array([len(d.names) if d else size for d, size in zip(designs, k, strict=True)])
-    starts, psis = zip(*map(_search, problems), strict=True)
-    detail = np.array(details)
-    arrays = {
-        "all_y": np.nan_to_num(_joined([problem.y for problem in problems])),
-        "all_within": _joined([problem.within for problem in problems]),
-        "all_x": _joined([design.x for design in designs if design]),
-        "all_outcome": _joined([design.outcome + 1 for design in designs if design]).astype(int),
-        "all_psi": _joined(psis),
+def direct_arrays(model: LinearModel) -> dict[str, np.ndarray]:
+    """All the direct evidence as one design, under the names that Stan gives its arrays."""
+    targets = model.targets
+    designs, matrices, sizes, studies, links = [], [], [], [], []
+    cells_before = 0
+    for source, evidence in enumerate(targets.evidence):
+        layout = BlockLayout(model.layout.block[evidence.rows[:, 0]])
+        x, matrix = estimable(evidence.of(model.x), targets.matrix)
+        cells, origin = model.covariance_of(evidence)
+        designs.append(x[layout.order])
+        matrices.append(matrix * (targets.source == source)[:, None])
+        sizes.append(layout.sizes)
+        studies.append(model.study[evidence.rows[layout.order, 0]])
+        links.append((cells_before + layout.cell(cells.first, cells.second), origin, cells.value))
+        cells_before += layout.cell_count
+    matrix = np.hstack([targets.matrix[:, :0], *matrices])
+    x = np.zeros((sum(map(len, designs)), matrix.shape[1]))
+    row = column = 0
+    for design in designs:
+        x[row : row + len(design), column : column + design.shape[1]] = design
+        row, column = row + len(design), column + design.shape[1]
+    to, origin, weight = ([link[part] for link in links] for part in range(3))
+    return {
+        "evidence": np.where(targets.source == ALL, 2, matrix.any(axis=1)),
+        "direct_sizes": _joined(sizes, int),
+        "direct_study": _joined(studies, int) + 1,
+        "direct_to": _joined(to, int) + 1,
+        "direct_from": _joined(origin, int) + 1,
+        "direct_weight": _joined(weight),
+        "direct_x": x.T.ravel(),
+        "direct_targets": matrix.T.ravel(),
     }
-    lengths = {
-        "bos": p,
-        "fits": (detail >= _FIT) * (2 + p + p * p + k * k),
-        "weights": (detail >= _WEIGHTS) * 2 * n * p,
-    }
-    data = arrays | {
-        "problems": len(problems),
-        "studies": n,
-        "outcomes": k,
-        "coefficients": p,
-        "restricted": [problem.method == "reml" for problem in problems],
-        "starts": starts,
-        "givens": np.where(starts, 0, np.array([psi.size for psi in psis]) // k**2),
-        "has_covariates": [design is not None for design in designs],
-        "detail": detail,
-        "sizes": [*map(len, arrays.values()), *map(np.sum, lengths.values())],
-    }
-    return data, lengths
 
 
-def _search(problem: Problem) -> tuple[int, np.ndarray]:
-    """How many starts to search from, with the outcomes' spreads; or none, with the given psi."""
-    if problem.psi is not None or problem.method == "common":
-        return 0, np.empty(0) if problem.psi is None else problem.psi
-    spare = problem.spare_studies()
-    # With no spare study, nothing tells an outcome's between-study variance from its mean.
-    return start_count(max(1, spare.min()), len(spare)), problem.spread() * (spare > 0)
+def search_work(model: LinearModel) -> float:
+    """What one search costs, in the unit of `MOST_WORK`."""
+    return float((model.layout.sizes.astype(float) ** 3).sum())
 
 
-def start_count(spare_studies: int, outcomes: int) -> int:
-    """Rival maxima arise where few studies inform each entry of psi."""
-    most = 6 if outcomes == 1 else 24 if outcomes <= 6 else 8
-    return min(most, 3 + 60 * outcomes // spare_studies)
+def start_count(spare_groups: int, variances: int) -> int:
+    """Rival maxima arise where few studies inform each variance component."""
+    most = 6 if variances == 1 else 24 if variances <= 6 else 8
+    return min(most, 3 + 60 * variances // spare_groups)
 
 
-def _joined(arrays: Sequence[np.ndarray]) -> np.ndarray:
-    return np.concatenate([np.empty(0), *arrays], axis=None)
+class _Packed(NamedTuple):
+    settings: dict[str, int]
+    integers: list[np.ndarray]
+    reals: list[np.ndarray]
+    lengths: tuple[int, int, int]
 
 
-def _fit(bos: np.ndarray, packed: np.ndarray, weights: np.ndarray) -> Fit:
-    p = len(bos)
-    (log_likelihood, still_expected), estimate, vcov, psi = np.split(
-        packed, [2, 2 + p, 2 + p + p * p]
+def _run(packed: Sequence[_Packed]) -> dict[str, Any]:
+    data: dict[str, Any] = {"problems": len(packed)}
+    data |= {name: [each.settings[name] for each in packed] for name in packed[0].settings}
+    for pool, kind in (("integer", int), ("real", float)):
+        parts = [getattr(each, f"{pool}s") for each in packed]
+        lengths = np.array([[0, *(part.size for part in own)] for own in parts])
+        data[f"{pool}_ends"] = np.cumsum(lengths).reshape(lengths.shape)
+        data[f"{pool}s"] = _joined([part for own in parts for part in own], kind)
+    data["lengths"] = np.sum([each.lengths for each in packed], axis=0)
+    found = engine.run("borrowing", data)
+    return {name: found.get(name, _NOTHING) for name in ("bos", "fits", "splits")}
+
+
+def _packed(problem: Problem) -> _Packed:
+    """A problem's parts, in the order in which ``borrowing.stan`` takes them."""
+    model, steps = problem.model, problem.correlations
+    layout, order = model.layout, model.layout.order
+    within = layout.filled((model if steps is None else model.with_correlation(0)).within)
+    along = (
+        0 * within if steps is None else layout.filled(model.with_correlation(1).within) - within
     )
-    if not still_expected < 1e-3 or not np.isfinite(packed).all():
-        raise EngineError(_NOT_CONVERGED)
-    k = round(len(psi) ** 0.5)
-    direct, total = weights.reshape(2, p, -1)
-    return Fit(estimate, vcov.reshape(p, p), psi.reshape(k, k), bos, log_likelihood, direct, total)
+    versions = max(len(v) for v in (steps, problem.psi, problem.within, [0]) if v is not None)
+    found: list[components.Search] = []
+    if problem.within is not None:
+        within = np.zeros((versions, layout.cell_count))
+        within[:, layout.cell(model.within.first, model.within.second)] = problem.within
+    elif problem.as_fitted:
+        fitted = [(term, term.fitted) for term in model.terms if term.fitted is not None]
+        within = sum((layout.filled(term.covariances(own)) for term, own in fitted), within)
+    elif problem.method != "common":
+        found = components.searches(model)
+    searched = bool(found) and problem.psi is None
+    if searched and search_work(model) * (versions + 5) > MOST_WORK:
+        raise InputError(
+            f"The random effects tie {layout.sizes.max():,} estimates into one block, which is too "
+            "large to refit here. Pass the fit as it is, refit it without the crossed or outermost "
+            "random effect, or sweep it with assumption_tipping."
+        )
+    to, origin, weight, recipe, maps, known = _search_arrays(found, layout)
+    direct, cluster = direct_arrays(model), model.inference.cluster
+    clusters, coefficients = 0 if cluster is None else cluster.max() + 1, model.x.shape[1]
+    correction = clusters / max(1, clusters - coefficients) if model.inference.corrected else 1
+    integers = [layout.sizes, model.study[order] + 1, direct["evidence"]]
+    integers += [_NOTHING if cluster is None else cluster[order] + 1, to, origin, *recipe]
+    integers += [direct[f"direct_{name}"] for name in ("sizes", "study", "to", "from")]
+    reals = [np.column_stack([model.x, model.y])[order].T, model.targets.matrix.T, within, along]
+    reals += [np.zeros(versions) if steps is None else steps, maps if searched else _NOTHING]
+    reals += [known if problem.psi is None else problem.psi, weight]
+    reals += [direct[f"direct_{name}"] for name in ("weight", "x", "targets")]
+    settings = {
+        "versions": versions,
+        "restricted": int(problem.method == "reml"),
+        "starts": _starts(model) if searched else 0,
+        "detail": problem.detail,
+    }
+    count = len(model.targets.names)
+    fit = 2 + 2 * count + (maps.shape[1] if searched else 0)
+    split = coefficients + coefficients**2 + 2 * count * len(model.studies)
+    lengths = (
+        versions * count,
+        versions * fit if problem.detail >= FIT else 0,
+        split if problem.detail >= WEIGHTS else 0,
+    )
+    return _Packed(settings, integers, [*reals, np.array([correction])], lengths)
+
+
+def _search_arrays(found: Sequence[components.Search], layout: BlockLayout) -> list[np.ndarray]:
+    """The terms' arrays as one set, counting from 1."""
+    first_component = np.cumsum([1, *(each.maps.shape[1] for each in found)])
+    first_entry = np.cumsum([1, *(each.known.shape[1] for each in found)])
+    shifted = np.array([[1], [1], [0], [1]])  # the third row is no position
+    recipes = [each.recipe + shifted * at for each, at in zip(found, first_component, strict=False)]
+    return [
+        _joined([layout.cell(each.cells.first, each.cells.second) + 1 for each in found], int),
+        _joined([each.entry + at for each, at in zip(found, first_entry, strict=False)], int),
+        _joined([each.cells.value for each in found]),
+        np.hstack([np.empty((4, 0), int), *recipes]),
+        np.hstack([np.empty((5, 0)), *(each.maps for each in found)]),
+        np.hstack([np.empty((3, 0)), *(each.known for each in found)]),
+    ]
+
+
+def _starts(model: LinearModel) -> int:
+    variances = sum(len(t.pattern.fixed_sd if t.pattern else t.levels) for t in model.terms)
+    informing = [own.rows[:, 0] for own in model.targets.evidence if not model.is_network]
+    fewest = min(len(np.unique(model.study[rows])) for rows in [slice(None), *informing])
+    return start_count(max(1, fewest - model.x.shape[1] // max(1, len(informing))), variances)
+
+
+def _joined(arrays: Sequence[np.ndarray], kind: type = float) -> np.ndarray:
+    return np.concatenate([_NOTHING, *arrays], axis=None).astype(kind)

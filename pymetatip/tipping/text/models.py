@@ -6,12 +6,14 @@ from typing import Any
 import pandas as pd
 
 from ...models.arm.words import arm_words
+from ...models.assumption_words import AssumptionWords
 from ...models.contrast_words import ContrastWords
 from ...models.within_words import WithinWords
 from ...sweep.words import Words
 
 _WORDS: dict[str, Callable[[Any, Any], Words]] = {
     "arm": arm_words,
+    "assumption": AssumptionWords,
     "contrast": ContrastWords,
     "multivariate": WithinWords,
 }

@@ -45,19 +45,16 @@ def r():
     return run
 
 
-def test_every_reference_fit_gives_its_bos_or_is_refused(shared):
+def test_every_reference_fit_gives_its_bos(shared):
     expected = json.loads((shared / "r-objects/expected.json").read_text())
     assert len(expected) == 26
     for name, case in expected.items():
         path = shared / f"r-objects/{name}.rds"
-        if case["expect"] == "refuse":
-            with pytest.raises(mt.InputError, match="multilevel.*Refit"):
-                mt.borrowing_of_strength(path)
-            continue
         result = mt.borrowing_of_strength(path)
-        assert list(result.summary["bos"]) == pytest.approx(case["bos"], abs=1e-6), name
+        if case["expect"] == "bos":  # the multilevel fits' values there are not BoS
+            assert list(result.summary["bos"]) == pytest.approx(case["bos"], abs=1e-6), name
         assert list(result.summary["estimate"]) == pytest.approx(case["coef"]), name
-        assert len(result.data) == case["n_studies"], name
+        assert result.weights["study"].nunique() == case["n_studies"], name
 
 
 @pytest.mark.parametrize("package", ["mvmeta", "mixmeta"])
@@ -132,19 +129,12 @@ def test_naming_another_method_refits(r):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        ("mv(berkey, V_berkey, ~ outcome)", "outcome - 1"),
-        ("mv(berkey, V_berkey, ~ 1)", "outcome - 1"),
-        ("mv(berkey, V_berkey, ~ outcome, random = NULL)", "outcome - 1"),
-        ("mv(berkey, V_berkey, ~ outcome - 1 + year)", '"year" does not belong.*outcome:year'),
-        ("mv(berkey, V_berkey, random = ~ 1 | study / outcome)", "multilevel"),
-        ("mv(berkey, V_berkey, random = list(~ outcome | study, ~ 1 | year))", "multilevel"),
-        ("mv(rbind(berkey, berkey), rep(berkey$vi, 2))", "more than once"),
-        ("mv(berkey, V_berkey + 1e-4)", "independent studies"),
         ("mv(berkey, V_berkey, W = diag(10))", "own weights"),
-        ("robust(mv(berkey, V_berkey), berkey$study)", "robust"),
+        ("rma(yi, vi, weights = 1 + 0 * vi, data = berkey)", "own weights"),
+        ("local({f <- robust(mv(berkey, V_berkey), berkey$study); f$vb <- 2 * f$vb; f})", "robust"),
         ("local({f <- mv(berkey, V_berkey); f$vb <- 1.001 * f$vb; f})", "vcov"),
         ("local({f <- mv(berkey, V_berkey); f$yi[1] <- 2; f})", "coefficients"),
-        ("rma(yi, vi, data = berkey)", "rma.mv, mvmeta or mixmeta"),
+        ("lm(yi ~ 1, data = berkey)", "rma.mv, mvmeta, mixmeta or netmeta"),
     ],
 )
 def test_refusals_say_how_to_refit(r, call, message):
