@@ -21,6 +21,7 @@ from .review.analysis import run_review as run_review
 from .review.result import ReviewResult as ReviewResult
 from .sources.loading import read_arms as read_arms
 from .tipping.analysis import tipping_point as tipping_point
+from .tipping.assumption import assumption_tipping as assumption_tipping
 from .tipping.result import TippingResult as TippingResult
 from .tipping.sensitivity_result import SensitivityResult as SensitivityResult
 from .tipping.within import within_study_tipping as within_study_tipping

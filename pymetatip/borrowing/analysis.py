@@ -73,7 +73,7 @@ def borrowing_of_strength(
         checks.choice("method", method, METHODS)
     if priors is not None and method != "bayes":
         raise InputError('priors= is for method="bayes". Choose that method, or leave priors out.')
-    reading = {"relation": relation, "measure": measure, "reference": reference}
+    reading: dict[str, Any] = {"relation": relation, "measure": measure, "reference": reference}
     prepared = prepare(source, method, columns, within_correlation, **reading)
     model, method, level = prepared.model, prepared.method, prepared.level(level)
     if method == "bayes":

@@ -109,7 +109,8 @@ def notes(prepared: Prepared) -> list[str]:
                 f"No study reports both {pairs}, so their correlation cannot be estimated."
             )
     if not model.is_network and method != "riley" and model.targets.evidence:
-        if len(correlations := model.correlations.value) and not correlations.any():
+        correlations = model.correlations.value
+        if len(correlations) and not correlations.any():
             found.append(
                 "Every within-study correlation is 0. If the outcomes come from the same patients, "
                 "try a plausible value with within_correlation=."

@@ -61,7 +61,7 @@ def fit_by_likelihood(prepared: Prepared, level: float) -> Fitted:
     return Fitted(
         joint=columns(joint) | {"bos": joint.bos},
         alone=_by_quantity(model, alone),
-        other_cap=other and columns(other) | {"bos": other.bos},
+        other_cap=columns(other) | {"bos": other.bos} if other else None,
         direct=joint.weights[0],
         total=joint.weights[1],
         terms=_exact_zeros(model, joint.terms),

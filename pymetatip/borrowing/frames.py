@@ -12,7 +12,7 @@ from .cautions import is_by_outcome, together
 from .fitting import OTHER_CAP, Fitted
 from .verdict import conclusion_changes
 
-_BETWEEN = {"outcome": str, "other": str}
+_BETWEEN: dict[str, type] = {"outcome": str, "other": str}
 _BETWEEN |= dict.fromkeys(["tau", "tau_other", "correlation"], float) | {
     "studies": int,
     "level": str,

@@ -74,7 +74,7 @@ def chosen_priors(given: Any, model: LinearModel) -> dict[str, float]:
 
 
 def sample_posterior(model: LinearModel, tau_scale: np.ndarray, lkj: float, seed: int) -> PsiDraws:
-    """Sample the covariance of the model's one term by NUTS, with the coefficients integrated out."""
+    """Sample the covariance of the model's one term, with the coefficients integrated out."""
     (term,), layout, direct = model.terms, model.layout, direct_arrays(model)
     cells, r, s = term.reach()
     count = len(model.targets.names)

@@ -78,7 +78,7 @@ def prepare(
         **reading,
     )
     fit = model.fit
-    own = fit and _rebuilt(model, fit)
+    own = _rebuilt(model, fit) if fit else None
     method = method or (fit.method if fit else "reml")
     as_it_is = fit is not None and method == fit.method and within_correlation is None and not refit
     if not as_it_is:
@@ -117,7 +117,7 @@ def _rebuilt(model: LinearModel, fit: OwnFit) -> ModelFit:
             raise InputError(
                 f"The {part} (vcov, coef) of this {fit.package} fit cannot be rebuilt from its "
                 "data and variance components, so its precision cannot be split. It has been "
-                "edited, or uses an option that we do not know. Refit it plainly, or pass the table."
+                "edited, or uses an option that we do not know. Refit it plainly, or pass a table."
             )
     return dataclasses.replace(rebuilt, se=own_se)
 

@@ -9,7 +9,6 @@ from ..results.measures import Quantity, quantity
 from ..results.tables import records
 from ..results.text import counted, figure, interval, listing
 from ..sweep.rules import conclusion
-
 from .verdict import CUT_OFFS, NOTHING_TO_BORROW, rating
 
 if TYPE_CHECKING:
@@ -317,7 +316,8 @@ def _narrative(result: "BorrowingResult") -> list[str]:
         beside = "" if own == "-" else f" and the {separate} one {own}"
         said.append(
             f"{subject} {joint} {name} was {value}{beside}; BoS was {_bos(row)}, worth "
-            f"{row['extra_studies']:.1f} extra studies beyond the {row['studies']} with direct evidence."
+            f"{row['extra_studies']:.1f} extra studies beyond the {row['studies']} with direct "
+            "evidence."
         )
     if len(pairs) > _MOST_SENTENCES:
         bos = result.summary["bos"]

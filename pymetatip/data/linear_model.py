@@ -164,7 +164,7 @@ class LinearModel:
         """The model of Riley et al. (2008), which needs no within-study correlation."""
         (term,) = self.unstructured().terms
         most = HIGHEST_OVERALL_CORRELATION
-        ends = (-most / max(1, np.bincount(self.study).max() - 1), most)
+        ends = (-most / max(1, int(np.bincount(self.study).max()) - 1), most)
         pattern = CovariancePattern(np.full(len(self.outcomes), np.nan), ends, overall=True)
         terms = (dataclasses.replace(term, pattern=pattern),)
         return dataclasses.replace(self.with_correlation(0), terms=terms)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from ..errors import InputError
 from ..results.text import listing
+from .arm_checks import note_left_out
 from .effect_sizes import two_by_two
 from .outcomes import Outcomes, correlation_matrices
 
@@ -54,12 +55,16 @@ def pair_outcomes(
     measure: str,
 ) -> Outcomes:
     """Outcomes from counts shaped (study, outcome, arm). With no `relation`, no correlations."""
-    labels, notes = np.array(studies, dtype=object), []
+    labels = np.array(studies, dtype=object)
+    notes: list[str] = []
+    unreported = np.isnan(events).all(axis=2, keepdims=True) & (n > 0)
+    blank = [f"{studies[i]} ({names[r]})" for i, r in np.argwhere(unreported.any(axis=2))]
+    note_left_out(notes, "having sizes but no events", blank)
+    n = np.where(unreported, np.nan, n)
     _check_counts(labels, names, events, n)
     one_armed = (n > 0).sum(axis=2) == 1
-    if one_armed.any():
-        lost = [f"{studies[i]} ({names[r]})" for i, r in np.argwhere(one_armed)]
-        notes.append(f"Left out, having one arm and so no contrast: {listing(lost, 50)}.")
+    lost = [f"{studies[i]} ({names[r]})" for i, r in np.argwhere(one_armed)]
+    note_left_out(notes, "having one arm and so no contrast", lost)
     events, n = np.where((n > 0).all(axis=2, keepdims=True), [events, n], np.nan)
     y, variance, corrected = two_by_two(
         measure, events[..., 0], n[..., 0], events[..., 1], n[..., 1]

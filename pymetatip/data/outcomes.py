@@ -11,7 +11,7 @@ import pandas as pd
 
 from ..errors import InputError
 from ..results.text import listing
-from .arm_checks import check_study_count
+from .arm_checks import check_study_count, note_left_out
 
 MOST_OUTCOMES = 20
 
@@ -93,6 +93,7 @@ def checked_outcomes(data: Outcomes) -> Outcomes:
     """`data` once it has passed every check, without the studies that report nothing."""
     check_outcome_count(data.names)
     _check_labels(data.studies)
+    data = _without_lone_variances(data)
     _check_estimates(data)
     data = _without_empty_studies(data)
     check_study_count(len(data.studies))
@@ -119,9 +120,6 @@ def _check_estimates(data: Outcomes) -> None:
         "has an estimate but no variance. Give both, or leave both blank.": (
             data.reported & np.isnan(data.variance)
         ),
-        "has a variance but no estimate. Give both, or leave both blank.": (
-            ~data.reported & ~np.isnan(data.variance)
-        ),
         "has the estimate {y:g} and variance {v:g}, past what can be computed. Change its units.": (
             (abs(data.y) > 1e30) | (data.variance > 1e60) | (data.variance < 1e-60)
         ),
@@ -136,6 +134,16 @@ def _check_estimates(data: Outcomes) -> None:
             raise InputError(
                 f'No study reports the outcome "{name}". Add its estimates, or remove the outcome.'
             )
+
+
+def _without_lone_variances(data: Outcomes) -> Outcomes:
+    """Extraction sheets often keep the standard error of an outcome that is not reported."""
+    lone = np.argwhere(~data.reported & ~np.isnan(data.variance))
+    notes = list(data.notes)
+    names = [f"{data.studies[i]} ({data.names[r]})" for i, r in lone]
+    note_left_out(notes, "having a variance but no estimate", names)
+    variance = np.where(data.reported, data.variance, np.nan)
+    return dataclasses.replace(data, variance=variance, notes=tuple(notes))
 
 
 def _without_empty_studies(data: Outcomes) -> Outcomes:

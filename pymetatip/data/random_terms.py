@@ -10,7 +10,7 @@ from .blocks import Cells, pairs_within
 
 
 class CovariancePattern(NamedTuple):
-    """Covariances of the form SD times SD times a power of one correlation. Matrices are by level."""
+    """Covariances that are two SDs times a power of one correlation. Matrices are by level."""
 
     fixed_sd: np.ndarray
     """One SD for all levels, or one for each; NaN where it is estimated."""
@@ -21,7 +21,7 @@ class CovariancePattern(NamedTuple):
     known: np.ndarray | None = None
     """A matrix that multiplies it all, cell by cell."""
     overall: bool = False
-    """Whether the correlation is of whole estimates, sampling error included (Riley et al. 2008)."""
+    """Whether the correlation is of whole estimates, sampling error included."""
 
 
 ONE_SD = CovariancePattern(np.array([np.nan]))

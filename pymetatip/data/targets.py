@@ -111,7 +111,7 @@ def _echelon(x: np.ndarray) -> np.ndarray:
     lengths = np.linalg.norm(x, axis=0)
     unit = x / np.where(lengths > 0, lengths, 1)
     kept: list[int] = []
-    for p in np.flatnonzero(lengths):
+    for p in np.flatnonzero(lengths).tolist():
         if np.linalg.matrix_rank(unit[:, [*kept, p]], tol=1e-9) > len(kept):
             kept.append(p)
     found = np.linalg.lstsq(unit[:, kept], unit)[0]

@@ -2,6 +2,7 @@
 
 import atexit
 import contextlib
+import functools
 import inspect
 import os
 import sys
@@ -24,10 +25,11 @@ from ..rlink import wire
 from ..rlink.objects import HostObject
 from ..rlink.serializing import serialized
 
-Extract = Callable[[str, str], bytes]
-"""Has R run the named extractor on the argument of the given name."""
+Extract = Callable[[str, str, float | None], bytes]
+"""Has R run the named extractor on the argument of the given name; or, given a number, on what
+that argument, a function, makes of it."""
 
-PROTOCOL = b"\x02"
+PROTOCOL = b"\x03"
 """Begins every request, and is the whole reply to one that begins otherwise.
 
 Raise it here and in ``calls.R`` when a request or a reply changes form.
@@ -83,8 +85,10 @@ def serve(mailbox: Path) -> None:
         mailbox.unlink()  # as R does: overwriting a file makes some file systems wait for the disk
         return message
 
-    def extract(argument: str, extractor: str) -> bytes:
-        return exchange("extract", serialized([argument, extractor]))
+    def extract(argument: str, extractor: str, value: float | None) -> bytes:
+        return exchange(
+            "extract", serialized({"argument": argument, "extractor": extractor, "value": value})
+        )
 
     with contextlib.suppress(KeyboardInterrupt):
         request = receive()
@@ -100,6 +104,7 @@ def _call(
     values: Any = (),
     objects: Any = (),
     results: Any = (),
+    functions: Any = (),
 ) -> Any:
     """Call a public function, or a method of the saved result `owner`, in R's working folder."""
     os.chdir(folder)
@@ -107,13 +112,15 @@ def _call(
     if function is None:
         raise InputError(f"{name}() does not apply to this result.")
     signature = inspect.signature(function)
-    given = dict(values) | dict(objects) | dict(results)
+    given = dict(values) | dict(objects) | dict(results) | dict(functions)
     arguments = {}
     for key, argument in _argument_names(signature, list(given)).items():
         if key in values:
             arguments[argument] = _plain(given[key], _takes_names(signature, argument))
         elif key in objects:
             arguments[argument] = _host_object(extract, key, given[key])
+        elif key in functions:
+            arguments[argument] = functools.partial(_host_object, extract, key, None)
         else:
             arguments[argument] = restored(**given[key])
     if "source 1" in arguments:  # the members of a list, of which "source" holds the names
@@ -142,9 +149,11 @@ def _argument_names(signature: inspect.Signature, keys: list[str]) -> dict[str, 
     return {key: key for key in keys} | dict(zip(numbered, free, strict=False))
 
 
-def _host_object(extract: Extract, argument: str, sent_ahead: Any) -> HostObject:
+def _host_object(
+    extract: Extract, argument: str, sent_ahead: Any, value: float | None = None
+) -> HostObject:
     return HostObject(
-        lambda extractor: sent_ahead or wire.unpack(bytes(extract(argument, extractor)))
+        lambda extractor: sent_ahead or wire.unpack(bytes(extract(argument, extractor, value)))
     )
 
 

@@ -29,8 +29,8 @@ class AssumptionWords(Words):
         using = f", by {made_by}," if (made_by := self.settings["made_by"]) else ""
         return [
             f"The original analysis{using} assumed that {self._assumption()}. We repeated it at "
-            f"{self.settings['calls'] - 1} other values, closest together where the result changed, "
-            "and interpolated between them."
+            f"{self.settings['calls'] - 1} other values, closest together where the result "
+            "changed, and interpolated between them."
         ]
 
     def sample(self) -> str:

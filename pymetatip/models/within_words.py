@@ -5,7 +5,7 @@ import math
 from ..results.measures import LINEAR, Quantity, Scale, quantity
 from ..results.references import JACKSON, RILEY_OVERALL
 from ..results.text import listing
-from ..sweep.words import Axis, Words
+from ..sweep.words import Axis, Keys, Words
 
 _FITTED_BY = {
     "reml": "restricted maximum likelihood",
@@ -45,6 +45,9 @@ class WithinWords(Words):
 
     def scale(self, measure: str) -> Scale:
         return self.quantity(measure).scale
+
+    def about(self, keys: Keys) -> str:
+        return "" if len(self.tables["original"]) == 1 else super().about(keys)
 
     def extra_curves(self) -> dict[str, str]:
         return {"bos": "Borrowing of strength (%)"} if self.settings.get("borrows", True) else {}

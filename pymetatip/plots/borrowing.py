@@ -36,7 +36,7 @@ def draw_evidence(result: BorrowingResult, canvas: Canvas) -> None:
     canvas.set_size_inches(6.5, 1.1 + 0.24 * len(names))
     (axes,) = canvas.grid(1, 1)
     _stacked(axes, 100 - shown["bos"].to_numpy(), shown["bos"].to_numpy())
-    for row, own in zip(rows, records(shown), strict=True):
+    for row, own in enumerate(records(shown)):
         text = f"{own['bos']:.1f}% ({own['studies']})"
         axes.text(1.02, row, text, transform=axes.get_yaxis_transform(), va="center", size=8)
     axes.text(1.02, 1, "BoS (direct studies)", transform=axes.transAxes, va="bottom", size=8)

@@ -16,7 +16,7 @@ from . import planning
 from .characteristics import Knowledge, characteristics, known_terms
 from .forecast import ABOUT, Forecast, position
 from .model import bundled
-from .simulation import Calibration, Simulated, RiskSpread, simulate
+from .simulation import Calibration, RiskSpread, Simulated, simulate
 
 DRAWS, PLAN_DRAWS = 1000, 200
 

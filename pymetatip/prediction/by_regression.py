@@ -11,8 +11,8 @@ from .. import checks
 from ..data.arm_checks import MOST_STUDIES
 from ..data.cells import label
 from ..data.columns import Columns
-from ..data.tables import Source
 from ..data.linear_model import LinearModel
+from ..data.tables import Source
 from ..errors import InputError
 from ..models.multivariate.batch import Problem, fit_all
 from ..results.text import listing

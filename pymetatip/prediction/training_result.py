@@ -78,6 +78,7 @@ class BorrowingTraining(Result):
 
     def findings(self) -> Findings:
         selected = self.summary.iloc[-1]
+        kept = listing(map(_in_words, self.model["coefficients"]))
         explained = max(0, self.model["validation"]["r2"])
         return Findings(
             title="Predictors of borrowing of strength (BoS)",
@@ -96,7 +97,7 @@ class BorrowingTraining(Result):
             methods=self._methods(),
             narrative=[
                 self._described(),
-                f"Selection kept {listing(map(_in_words, self.model['coefficients'])) or 'no characteristic'}; the "
+                f"Selection kept {kept or 'no characteristic'}; the "
                 f"optimism-adjusted R² was {selected['r2_corrected']:.2f} and the calibration "
                 f"slope {selected['slope']:.2f}.",
             ],

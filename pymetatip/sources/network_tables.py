@@ -59,7 +59,7 @@ def _of_contrasts(
     source: Source, columns: Columns | None, measure: str | None, reference: str | None
 ) -> LinearModel:
     table, notes = source.table, list(source.notes)
-    found = match_columns(table, _PAIR_NAMES | EFFECT_NAMES, columns)
+    found = match_columns(table, {**_PAIR_NAMES, **EFFECT_NAMES}, columns)
     if missing := [name for name in ("study", "yi") if name not in found]:
         raise InputError(
             f"A table of contrasts needs the column {missing[0]}; this has: {listing(table, 30)}. "

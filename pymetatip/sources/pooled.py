@@ -1,4 +1,4 @@
-"""The pooled estimates that a fit reports, or else the model of a table that is yet to be fitted."""
+"""The pooled estimates that a fit reports, or the model of a table that is yet to be fitted."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -53,9 +53,10 @@ def read_pooled(
         table, source = r_table(found), HostObject(lambda _: {"found": found})
     else:
         table = read_table(source)
-    if set(_LIMITS) <= set(table.table) and "study" not in match_columns(table.table, {}):
-        if len(table.table) == 1 or set(table.table) & {"term", "outcome"}:
-            return _of_rows(table.table, measure)
+    rows = table.table
+    named = len(rows) == 1 or set(rows) & {"term", "outcome"}
+    if set(_LIMITS) <= set(rows) and named and "study" not in match_columns(rows, {}):
+        return _of_rows(rows, measure)
     if has_outcomes(table.table, columns):
         return load_model(source, columns, measure=measure, reference=reference)
     network = table_network(table, columns, measure, reference)

@@ -93,7 +93,7 @@ def assumption_tipping(
     reading = {"columns": columns, "measure": measure, "reference": reference}
     refits = Refits(make, name, assumed, method, criteria.level, reading)
     original = refits.original
-    if original.level not in (None, criteria.level):
+    if original.level is not None and original.level != criteria.level:
         if level is not None:
             raise InputError(
                 f"The fit's own level is {original.level:g}. Set it there, and not here."
@@ -130,10 +130,11 @@ def assumption_tipping(
 
 
 def _measures(pooled: Pooled) -> list[Measure]:
+    variances: Any = pooled.variances  # only some measures need them
     return [
         Measure("slope", LINEAR, keys, null=0, decides=True)
         if slope
-        else pooled_measures(pooled.measure or "GEN", pooled.variances, keys)[0]
+        else pooled_measures(pooled.measure or "GEN", variances, keys)[0]
         for keys, slope in zip(pooled.keys, pooled.is_slope, strict=True)
     ]
 
@@ -232,8 +233,8 @@ def _cautions(name: str, refits: Refits, probes: probing.Probes, tolerance: floa
     counts = {pooled.count for pooled in refits.found.values() if pooled.count is not None}
     if len(counts) > 1:
         said.append(
-            f"The analysis used from {min(counts)} to {max(counts)} estimates, depending on {name}, "
-            "so a change may be due to the studies that it left out."
+            f"The analysis used from {min(counts)} to {max(counts)} estimates, depending on "
+            f"{name}, so a change may be due to the studies that it left out."
         )
     for by_interval, what in ((True, "conclusion"), (False, "size of the estimate")):
         if gaps := probing.unsettled(probing.wants(probes, 2 * tolerance), by_interval):

@@ -1,4 +1,4 @@
-"""The sweep of a multivariate or multilevel analysis over the within-study correlation that it assumed."""
+"""The sweep of an analysis over the within-study correlation that it assumed."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any

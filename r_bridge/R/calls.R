@@ -1,6 +1,9 @@
 # Calls a function of pymetatip, or a method of a result. pymetatip/frontends/host.py is the other half.
 
 call_python <- function(name, arguments, owner = NULL) {
+  if (isTRUE(state$calling_back)) {
+    abort("metatip_input_error", "Have the function return a fit or a table, not call metatip.")
+  }
   unnamed <- if (is.null(names(arguments))) seq_along(arguments) else which(names(arguments) == "")
   names(arguments)[unnamed] <- unnamed # Python gives these their names
   if (!is.null(owner) && !is_result(owner)) {
@@ -8,16 +11,21 @@ call_python <- function(name, arguments, owner = NULL) {
   }
   arguments <- with_members(arguments)
   results <- vapply(arguments, is_result, NA)
-  objects <- vapply(arguments, needs_extractor, NA) & !results
+  functions <- vapply(arguments, is.function, NA)
+  objects <- vapply(arguments, needs_extractor, NA) & !results & !functions
   request <- list(
     name = one(name),
     folder = one(getwd()),
     owner = saved_form(owner),
-    values = lapply(arguments[!objects & !results], as_value),
+    values = lapply(arguments[!objects & !results & !functions], as_value),
     objects = lapply(arguments[objects], extracted_ahead),
-    results = lapply(arguments[results], saved_form)
+    results = lapply(arguments[results], saved_form),
+    functions = lapply(arguments[functions], function(f) NULL)
   )
-  extract <- function(argument, extractor) run_extractor(extractor, arguments[[argument]])
+  extract <- function(argument, extractor, value) {
+    x <- arguments[[argument]]
+    if (is.null(value)) run_extractor(extractor, x) else call_back(x, value, extractor)
+  }
   reply <- ask_python(request, extract)
   if (!is.null(reply[["error"]])) abort(reply[["condition"]], reply[["error"]])
   value <- reply[["value"]]
@@ -37,6 +45,20 @@ with_members <- function(arguments) {
 }
 
 ask_python <- function(request, extract, protocol = as.raw(2)) {
+}
+
+# The packed answer of an extractor for what the user's function makes of `value`, or for its error.
+call_back <- function(make, value, extractor) {
+  state$calling_back <- TRUE
+  on.exit(state$calling_back <- FALSE)
+  made <- tryCatch(make(value), error = identity)
+  if (inherits(made, "error")) {
+    return(pack(list(refusal = one(conditionMessage(made)))))
+  }
+  run_extractor(extractor, made)
+}
+
+ask_python <- function(request, extract, protocol = as.raw(3)) {
   reply <- exchange(pack(request[lengths(request) > 0], before = protocol), extract)
   if (length(reply) == 1) {
     abort(

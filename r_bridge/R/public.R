@@ -8,6 +8,8 @@ train_borrowing_model <- analysis("train_borrowing_model")
 run_review <- analysis("run_review")
 read_arms <- analysis("read_arms")
 
+assumption_tipping <- function(make, ...) call_python("assumption_tipping", list(make = make, ...))
+
 example_data <- function(name) call_python("example", list(name = name))
 load_result <- function(path) call_python("load", list(source = not_rds(path)))
 

@@ -46,7 +46,7 @@ python_in <- function(path) {
   if (!is.na(python)) file.path(normalizePath(dirname(python), winslash = "/"), basename(python))
 }
 
-# `extract(argument, extractor)` answers Python's questions about the R objects in the request.
+# `extract(argument, extractor, value)` answers Python's questions about the R objects in the request.
 exchange <- function(request, extract) {
   if (is.null(state$host)) {
     named <- c(state$choice$python, Sys.getenv("RETICULATE_PYTHON"))[[1]]

@@ -1,26 +1,32 @@
 \name{borrowing_of_strength}
 \alias{borrowing_of_strength}
-\title{Borrowing of strength in a multivariate meta-analysis}
+\title{Borrowing of strength and study weights}
 \description{
-The percentage of each pooled estimate's precision that comes from the other outcomes, and each
-study's direct and borrowed weight.
+The percentage of each pooled estimate's precision that comes from the other outcomes, or in a
+network from indirect evidence, and each study's direct and borrowed weight. Multilevel, crossed and
+\code{robust()} fits are taken as they are. A fit with one outcome gets its study weights.
 }
 \usage{
 borrowing_of_strength(source, ..., data)
 }
 \arguments{
-  \item{source, data}{An \code{rma.mv}, \code{mvmeta} or \code{mixmeta} fit, a data frame,
-    or the path of a file. Give one of the two.}
+  \item{source, data}{A fit of \code{rma.mv}, \code{rma}, \code{mvmeta}, \code{mixmeta} or
+    \code{netmeta}; a data frame of outcomes, arms or contrasts; or the path of a file. Give one of the two.}
   \item{...}{Columns, as \link{metatip-columns} describes, and the options below, by name.}
 }
 \section{Options}{
   \describe{
-    \item{\code{method}}{\code{"reml"}, \code{"ml"}, \code{"common"} or \code{"bayes"}. By default a
+    \item{\code{method}}{\code{"reml"}, \code{"ml"}, \code{"common"}, \code{"bayes"}, or
+      \code{"riley"} where no within-study correlation is known. By default a
       fit is taken as it is, and a table is fitted by REML.}
     \item{\code{within_correlation}}{One within-study correlation to assume for all.}
     \item{\code{relation}}{For two binary outcomes: \code{"subset"} or \code{"exclusive"}.}
-    \item{\code{measure}}{For binary outcomes: \code{"OR"}, \code{"RR"} or \code{"RD"}.}
-    \item{\code{level}}{Of the intervals.}
+    \item{\code{measure}}{For counts: \code{"OR"}, \code{"RR"} or \code{"RD"}. For estimates: what they
+      are, such as \code{"HR"}.}
+    \item{\code{reference}}{The treatment that a network's comparisons start from.}
+    \item{\code{study, outcome}}{For a fit: the columns of its data that hold them, if they are not
+      found.}
+    \item{\code{level}}{Of the intervals; by default a fit's own.}
     \item{\code{priors}}{For \code{"bayes"}: a named list of \code{tau} and \code{lkj}.}
     \item{\code{seed}}{For \code{"bayes"}.}
   }

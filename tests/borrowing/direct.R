@@ -34,8 +34,39 @@ V_assink <- function(rho = 0.6) vcalc(vi, cluster = study, obs = esid, rho = rho
 multilevel <- function(mods = ~1, rho = 0.6, random = ~ 1 | study / esid, ...) {
   rma.mv(yi, V_assink(rho), mods = mods, random = random, data = assink, ...)
 }
-bivariate <- function(mods = ~ outcome - 1, V = V_berkey, random = ~ outcome | trial, ...) {
-  rma.mv(yi, V, mods = mods, random = random, struct = "UN", data = berkey, ...)
+bivariate <- function(mods = ~ outcome - 1, V = V_berkey, random = ~ outcome | trial,
+                      data = berkey, ...) {
+  rma.mv(yi, V, mods = mods, random = random, struct = "UN", data = data, ...)
+}
+
+# Survival in the same trials at four times.
+fine <- do.call(rbind, lapply(1:4, function(time) {
+  events <- dat.fine1993[paste0(c("e", "c"), time, "i")]
+  with(dat.fine1993, escalc("OR", ai = events[[1]], n1i = nei, ci = events[[2]], n2i = nci,
+                            data = data.frame(study, time)))
+}))
+fine <- na.omit(fine[order(fine$study), ])
+repeated <- function(within, struct, ...) {
+  V <- vcalc(vi, cluster = study, obs = time, rho = within, data = fine)
+  rma.mv(yi, V, mods = ~ factor(time) - 1, random = ~ time | study, struct = struct, data = fine, ...)
+}
+
+# The restricted likelihood of Riley et al. (2008) for two outcomes, maximised by optim.
+overall_correlation_fit <- function(d) {
+  X <- model.matrix(~ outcome - 1, d)
+  same <- outer(d$study, d$study, "==")
+  at <- function(p) {
+    sd <- sqrt(d$vi + c(X %*% p[1:2]^2))
+    M <- outer(sd, sd) * (same * tanh(p[3]) + diag(nrow(d)) * (1 - tanh(p[3])))
+    W <- solve(M)
+    C <- solve(t(X) %*% W %*% X)
+    beta <- c(C %*% t(X) %*% W %*% d$yi)
+    e <- d$yi - X %*% beta
+    deviance <- c(determinant(M)$modulus - log(det(C)) + t(e) %*% W %*% e)
+    list(M = M, X = X, p = 2, beta = beta, rho = tanh(p[3]), deviance = deviance)
+  }
+  control <- list(reltol = 1e-15, ndeps = rep(1e-5, 3), fnscale = 20)
+  at(optim(rep(0.5, 3), function(p) at(p)$deviance, method = "BFGS", control = control)$par)
 }
 
 # Smoking cessation, with 0.5 added in each study that has a zero cell: as arms, and as contrasts.

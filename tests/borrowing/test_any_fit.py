@@ -58,8 +58,9 @@ def test_robust_weights_are_said_to_be_the_working_models(r):
 
 
 def test_a_crossed_fit_weighs_its_studies(r):
-    call = "fit <- multilevel(~ deltype - 1, random = list(~ 1 | esid, ~ 1 | study), sigma2 = c(.05, NA))"
-    result = mt.borrowing_of_strength(r(call))
+    r("crossed <- list(~ 1 | esid, ~ 1 | study)")
+    fit = r("fit <- multilevel(~ deltype - 1, random = crossed, sigma2 = c(0.05, 0.2))")
+    result = mt.borrowing_of_strength(fit)
     close(result.summary["bos"], r("outcome_bos(fit, assink$deltype)"))
     adds_up(result)
     r("R <- 0.8^abs(outer(1:17, 1:17, '-')); dimnames(R) <- list(1:17, 1:17)")
@@ -82,8 +83,9 @@ def test_a_crossed_fit_weighs_its_studies(r):
 )
 def test_the_coding_of_outcomes_and_the_order_of_rows_change_nothing(r, codings):
     held = "tau2 = c(0.03, 0.01), rho = 0.6"
-    shuffled = "local({{set.seed(1); o <- sample(10); rma.mv(yi, V_berkey[o, o], mods = {}, {}, random = ~ outcome | trial, struct = 'UN', data = berkey[o, ])}})"
-    calls = [f"bivariate({mods}, {held})" for mods in codings] + [shuffled.format(codings[1], held)]
+    calls = [f"bivariate({mods}, {held})" for mods in codings]
+    r("set.seed(1); o <- sample(10)")
+    calls.append(f"bivariate({codings[1]}, V_berkey[o, o], data = berkey[o, ], {held})")
     first, *others = (mt.borrowing_of_strength(r(call)) for call in calls)
 
     def by_estimate(result):
@@ -92,12 +94,7 @@ def test_the_coding_of_outcomes_and_the_order_of_rows_change_nothing(r, codings)
             ["estimate", "bos", "direct", "total"]
         ]
 
-    close(
-        first.summary["bos"][:2],
-        r(f"outcome_bos({calls[0]}, berkey$outcome)")
-        if len(first.summary) < 4
-        else first.summary["bos"][:2],
-    )
+    close(first.summary["bos"][:2], r(f"outcome_bos({calls[0]}, berkey$outcome)"))
     for other in others:
         close(by_estimate(other), by_estimate(first))
         adds_up(other)
@@ -188,19 +185,11 @@ def test_a_block_too_large_to_invert_is_refused(r):
 
 def test_riley_agrees_with_its_likelihood_maximised_in_r(r):
     table = r("d <- as.data.frame(dat.riley2003)[c('study', 'outcome', 'yi', 'vi')]")
-    r("""X <- model.matrix(~ outcome - 1, d); same <- outer(d$study, d$study, "==")
-      at <- function(p) {
-        sd <- sqrt(d$vi + c(X %*% p[1:2]^2))
-        M <- outer(sd, sd) * (same * tanh(p[3]) + diag(nrow(d)) * (1 - tanh(p[3])))
-        W <- solve(M); C <- solve(t(X) %*% W %*% X); b <- C %*% t(X) %*% W %*% d$yi; e <- d$yi - X %*% b
-        list(M = M, X = X, p = 2, b = c(b), deviance = c(determinant(M)$modulus - log(det(C)) + t(e) %*% W %*% e))
-      }
-      best <- optim(c(0.5, 0.5, 0.5), function(p) at(p)$deviance / 100, method = "BFGS",
-                    control = list(reltol = 1e-15, ndeps = rep(1e-5, 3)))$par""")
+    r("fit <- overall_correlation_fit(d)")
     result = mt.borrowing_of_strength(table, "riley")
-    close(result.summary["estimate"], r("at(best)$b"))
-    close(result.summary["bos"], r("outcome_bos(at(best), d$outcome)"), 1e-4)  # optim's own error
-    close(result.between["correlation"], r("tanh(best[3])"))
+    close(result.summary["estimate"], r("fit$beta"))
+    close(result.summary["bos"], r("outcome_bos(fit, d$outcome)"), 1e-4)  # optim's own error
+    close(result.between["correlation"], r("fit$rho"))
     tip = mt.within_study_tipping(table, "riley", search=(0, 0.9))
     close(tip.original["median"], result.summary["estimate"])
     usual = mt.borrowing_of_strength(table, within_correlation=0.8).summary["estimate"]
@@ -214,9 +203,10 @@ def test_riley_agrees_with_its_likelihood_maximised_in_r(r):
         "multilevel(rho = RHO)",
         "multilevel(~ year + pubstatus, rho = RHO, method = 'ML', test = 't', dfs = 'contain')",
         "robust(multilevel(rho = RHO), assink$study)",
-        "multilevel(rho = RHO, random = ~ factor(esid) | study, struct = 'AR')",
-        "multilevel(rho = RHO, random = list(~ 1 | study, ~ I(esid * 0.4) | study), struct = 'CAR')",
-        "multilevel(~ deltype - 1, RHO, list(~ deltype | study, ~ 1 | id), struct = 'HCS')",
+        "repeated(RHO, 'AR')",
+        "repeated(RHO, 'CAR')",
+        "repeated(RHO, 'HCS')",
+        "repeated(RHO, 'CS', rho = 0.5)",
     ],
 )
 def test_the_sweep_keeps_the_fits_own_structure(r, call):
@@ -233,9 +223,7 @@ def test_the_sweep_keeps_the_fits_own_structure(r, call):
 
 def test_more_variance_is_not_called_a_gain(r):
     r("V <- vcalc(vi, cluster = study, type = outcome, rho = 0.66, data = dat.kalaian1996)")
-    fit = r(
-        "rma.mv(yi, V, mods = ~ outcome - 1, random = ~ outcome | study, struct = 'UN', data = dat.kalaian1996)"
-    )
+    fit = r("bivariate(V = V, random = ~ outcome | study, data = dat.kalaian1996)")
     said = mt.borrowing_of_strength(fit).paragraphs()["results"]
     assert "greatest for math" in said
     r("alone <- rma(yi, vi, data = dat.kalaian1996, subset = outcome == 'math')")
@@ -247,15 +235,10 @@ def test_more_variance_is_not_called_a_gain(r):
 
 
 def test_a_lost_significance_is_told_on_the_natural_scale(r):
-    r("""d <- do.call(rbind, lapply(1:4, function(t) with(dat.fine1993, escalc("OR", n1i = nei, n2i = nci,
-        ai = get(paste0("e", t, "i")), ci = get(paste0("c", t, "i")), data = data.frame(study, time = t)))))
-      d <- na.omit(d[order(d$study), ]); V <- vcalc(vi, cluster = study, time1 = time, phi = 0.8, data = d)""")
-    fit = r(
-        "rma.mv(yi, V, mods = ~ factor(time) - 1, random = ~ time | study, struct = 'HAR', data = d)"
-    )
+    fit = r("repeated(0.9, 'AR')")
     result = mt.borrowing_of_strength(fit)
     significant = [
-        list(r("sapply(1:4, function(t) rma(yi, vi, data = d, subset = time == t)$pval < 0.05)")),
+        list(r("sapply(1:4, function(t) rma(yi, vi, data = fine[fine$time == t, ])$pval < 0.05)")),
         [p < 0.05 for p in fit.rx2("pval")],
     ]
     changed = [a != b for a, b in zip(*significant, strict=True)]

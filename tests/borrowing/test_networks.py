@@ -62,7 +62,7 @@ def test_the_reference_and_the_order_of_rows_change_nothing(arms):
     [
         "network()",
         "network(~ self_help + no_contact + grp_counseling - 1)",
-        "rma.mv(yi, vi, mods = ~ factor(study) + trt, random = ~ trt | study, rho = 0.5, data = arms)",
+        "rma.mv(yi ~ factor(study) + trt, vi, random = ~ trt | study, rho = 0.5, data = arms)",
     ],
 )
 def test_rma_mv_gives_what_the_table_gives(r, arms, call):
@@ -91,9 +91,8 @@ def test_bos_is_one_minus_netmetas_share_of_direct_evidence(r, path):
     result = mt.borrowing_of_strength(path)
     r(f"f <- readRDS({json.dumps(str(path))}); kind <- if (f$random) 'random' else 'common'")
     for row in result.summary.itertuples():
-        share, lower = r(
-            f"sapply(c('P.', 'lower.'), function(n) f[[paste0(n, kind)]]['{row.treatment}', '{row.comparator}'])"
-        )
+        cell = f"['{row.treatment}', '{row.comparator}']"
+        share, lower = (r(f"f[[paste0('{part}.', kind)]]{cell}")[0] for part in ("P", "lower"))
         assert row.bos == pytest.approx(100 * (1 - share), abs=1e-6)
         assert row.lower == pytest.approx(lower, abs=1e-8)
 

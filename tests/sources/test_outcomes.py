@@ -87,7 +87,6 @@ def test_a_study_with_no_estimate_is_listed(wide):
         ("se_pain", -0.2, "not above zero"),
         ("var_sleep", -1, "not above zero"),
         ("se_pain", np.nan, "no variance"),
-        ("y_pain", np.nan, "no estimate"),
         ("y_pain", np.inf, "finite"),
         ("corr", 1.2, "between -1 and 1"),
         ("corr", 1, "not positive definite"),
@@ -188,3 +187,13 @@ def test_correlations_that_are_pooled_are_not_within_study_ones(scale):
     with pytest.raises(mt.InputError, match="within_correlation"):
         load_outcomes(table.assign(yi=scale(r)))
     assert load_outcomes(table.assign(yi=r + 1)).correlation[:, 0, 1].tolist() == [0.2, 0.45, -0.1]
+
+
+def test_an_unreported_outcome_is_left_out_though_its_se_or_n_was_left_in(wide, counts):
+    wide.loc[0, "y_pain"] = np.nan
+    counts[["events_t", "events_c"]] = counts[["events_t", "events_c"]].mask(
+        counts.index.to_series() == 0, axis=0
+    )
+    for data in (load_outcomes(wide), load_outcomes(counts, relation="subset")):
+        assert data.reported[0].sum() == 1
+        assert any(f"{data.studies[0]} (" in note for note in data.notes if "Left out" in note)

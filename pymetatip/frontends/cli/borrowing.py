@@ -9,7 +9,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", help="a CSV or Excel table, or an .rds file with a fit or a table")
     parser.add_argument(
         "--method",
-        help="reml, ml, common, bayes or riley (default: reml for a table; a fit is taken as it is)",
+        help="reml, ml, common, bayes or riley (default: reml for a table; a fit as it is)",
     )
     parser.add_argument(
         "--within-correlation", type=float, metavar="R", help="assume this one for every study"

@@ -86,7 +86,7 @@ class ModelFit:
 
 
 def fit_all(problems: Sequence[Problem]) -> list[ModelFit]:
-    """Fit each version of each problem, estimating its variance components unless they are given."""
+    """Fit each version of each problem, estimating any variance components that are not given."""
     packed = [_packed(problem) for problem in problems]
     found = _run(packed)
     ends = np.cumsum([each.lengths for each in packed], axis=0)[:-1].T
@@ -139,13 +139,13 @@ def direct_arrays(model: LinearModel) -> dict[str, np.ndarray]:
     for design in designs:
         x[row : row + len(design), column : column + design.shape[1]] = design
         row, column = row + len(design), column + design.shape[1]
-    to, origin, weight = ([link[part] for link in links] for part in range(3))
+    to, sources, weight = ([link[part] for link in links] for part in range(3))
     return {
         "evidence": np.where(targets.source == ALL, 2, matrix.any(axis=1)),
         "direct_sizes": _joined(sizes, int),
         "direct_study": _joined(studies, int) + 1,
         "direct_to": _joined(to, int) + 1,
-        "direct_from": _joined(origin, int) + 1,
+        "direct_from": _joined(sources, int) + 1,
         "direct_weight": _joined(weight),
         "direct_x": x.T.ravel(),
         "direct_targets": matrix.T.ravel(),
@@ -255,7 +255,7 @@ def _search_arrays(found: Sequence[components.Search], layout: BlockLayout) -> l
 def _starts(model: LinearModel) -> int:
     variances = sum(len(t.pattern.fixed_sd if t.pattern else t.levels) for t in model.terms)
     informing = [own.rows[:, 0] for own in model.targets.evidence if not model.is_network]
-    fewest = min(len(np.unique(model.study[rows])) for rows in [slice(None), *informing])
+    fewest = min([len(model.studies), *(len(np.unique(model.study[rows])) for rows in informing)])
     return start_count(max(1, fewest - model.x.shape[1] // max(1, len(informing))), variances)
 
 

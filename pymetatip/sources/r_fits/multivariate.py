@@ -151,7 +151,7 @@ def _with_roles(
 
 
 def _samples(model: LinearModel, clues: Clues, found: dict[str, Any]) -> np.ndarray:
-    """Which estimates share participants: those that V correlates, if it says, or else a study's."""
+    """Which estimates share participants: those that V correlates, or else a study's."""
     if found.get("sample") is not None:
         return found["sample"]["index"] - 1
     says = clues.correlated.max() + 1 < len(model.y)

@@ -40,7 +40,7 @@ def _structured(term: RandomTerm, sd: np.ndarray, found: dict[str, Any]) -> Rand
     name = found["structure"].upper()
     name = _METAFORS_NAME.get(name, name)
     fixed_sd, fixed_correlation = (
-        np.atleast_1d(found.get(part) if found.get(part) is not None else False) == 1
+        np.ravel([0] if found.get(part) is None else found[part]) == 1
         for part in ("fixed_sd", "fixed_correlation")
     )
     if name == "FIXED" or (

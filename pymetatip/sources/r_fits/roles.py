@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...data.blocks import leaders, nests_in, renumbered
+from ...data.blocks import leaders, nests_in
 from ...data.cells import label
 from ...data.columns import STUDY_NAMES, Columns, key, match_columns, require_column, row_labels
 from ...data.names import LONG_NAMES
@@ -26,7 +26,8 @@ _OUTCOME_KEYS = {key(name) for name in ("outcome", *OUTCOME_NAMES["outcome"])}
 _TREATMENT_KEYS = {key(name) for name in ("treatment", *LONG_NAMES["treatment"])}
 
 
-class Grouping(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Grouping:
     """A factor of the estimates. Every label is used."""
 
     name: str
@@ -238,5 +239,5 @@ def arm_treatments(clues: Clues) -> tuple[Treatments, Grouping] | None:
         arms = len(set(zip(study.index, factor.index, strict=True))) == len(study.index)
         if (fixed or named) and arms and not nests_in(study.index, factor.index):
             found = Treatments(factor.labels, factor.indicators, _coding(clues.x, factor))
-            return found, study._replace(index=renumbered(study.index))
+            return found, study
     return None
