@@ -115,7 +115,7 @@ def _with_roles(
         raise InputError("reference= is for networks, and this fit is not one. Leave it out.")
     outcome = Grouping.coded("outcome", found["outcome"]) if wide else None
     if not wide and not treatments:
-        outcome = roles.find_outcomes(clues, study and study.index)
+        outcome = roles.find_outcomes(clues, study.index if study else None)
     if study is None and outcome:
         raise InputError(_NO_STUDIES)
     study = study or Grouping("", model.study, model.studies)
