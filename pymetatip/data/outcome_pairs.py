@@ -30,6 +30,7 @@ def pair_effects(events: np.ndarray, n: np.ndarray, relation: str, measure: str)
 
     Under "subset", the second outcome is the subset.
     """
+    events, n = np.broadcast_arrays(events, n)
     y, variance, corrected = two_by_two(
         measure, events[..., 0], n[..., 0], events[..., 1], n[..., 1]
     )

@@ -10,6 +10,7 @@ from ..borrowing import cautions
 from ..borrowing.preparing import LIKELIHOOD_METHODS, SANDWICHES, prepare, require_pairs
 from ..data.targets import ALL
 from ..errors import InputError
+from ..models.multivariate.batch import ModelFit
 from ..models.within import WithinStudyModel
 from ..sweep import frames
 from ..sweep.anchors import sweep
@@ -79,15 +80,6 @@ def within_study_tipping(
     tables["curve"] = tables["curve"].assign(se=along[:, 0].T.ravel(), bos=along[:, 1].T.ravel())
 
     notes = list(data.notes)
-    if prepared.own and not riley and within_correlation is None:
-        moved = abs(tables["original"]["median"] - prepared.own.estimate) + abs(
-            se - prepared.own.se
-        )
-        if (moved > 0.02 * se).any():
-            notes.append(
-                "The original result here differs from your fit's: every fit in the sweep is made "
-                f'afresh, by method="{prepared.method}".'
-            )
     pairs = data.correlations.value
     if not riley and not pairs.any():
         notes.append("The original result takes all the estimates of a study to be uncorrelated.")
@@ -101,5 +93,21 @@ def within_study_tipping(
         "within_correlation": list(model.parameter.search),
         "assumed": None if riley or np.ptp(pairs) > 1e-9 else float(pairs.mean().round(9)),
     }
-    warned = cautions.overall_correlation(model.assumed_fit.terms[0].correlation) if riley else []
+    warned = []
+    if riley:
+        warned = cautions.overall_correlation(model.assumed_fit.terms[0].correlation)
+    elif prepared.own and fit and within_correlation is None:
+        warned = _beside_own(model.assumed_fit, prepared.own, fit.method == prepared.method)
     return make_result(tables, model.parameter.name, criteria, settings, notes, cautions=warned)
+
+
+def _beside_own(refit: ModelFit, own: ModelFit, same_method: bool) -> list[str]:
+    """A caution if the refit at the fit's own correlations is not that fit."""
+    if (abs(refit.estimate - own.estimate) + abs(refit.se - own.se) < 0.02 * own.se).all():
+        return []
+    why = "every fit in the sweep is made afresh"
+    if not same_method:
+        why += ", by another method"
+    elif refit.log_likelihood > own.log_likelihood:
+        why += ", and here that found a higher likelihood"
+    return [f"The original result of the sweep differs from that of the fit itself: {why}."]

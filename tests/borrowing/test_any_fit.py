@@ -205,7 +205,7 @@ def test_riley_agrees_with_its_likelihood_maximised_in_r(r):
         "robust(multilevel(rho = RHO), assink$study)",
         "repeated(RHO, 'AR')",
         "repeated(RHO, 'CAR')",
-        "repeated(RHO, 'HCS')",
+        "repeated(RHO, 'HCS', rho = 0.7)",
         "repeated(RHO, 'CS', rho = 0.5)",
     ],
 )
@@ -219,6 +219,13 @@ def test_the_sweep_keeps_the_fits_own_structure(r, call):
         r(f"fit <- {call.replace('RHO', str(rho))}")
         # The differences are nlminb's stopping error.
         close(frame[["lower", "median"]].to_numpy().T.ravel(), r("c(fit$ci.lb, fit$beta)"), 1e-4)
+
+
+def test_the_sweep_says_so_where_the_fit_had_stopped_at_a_lesser_maximum(r):
+    r("free <- repeated(0.6, 'HCS', tau2 = c(0.15, 0, 0, 0.35), rho = -1)")
+    r("free$vc.fix$tau2[] <- FALSE; free$vc.fix$rho <- FALSE")
+    tip = mt.within_study_tipping(r("free"), search=(0.5, 0.6))
+    assert "found a higher likelihood" in tip.paragraphs()["results"]
 
 
 def test_more_variance_is_not_called_a_gain(r):

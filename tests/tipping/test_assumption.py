@@ -113,11 +113,10 @@ def test_bad_arguments(make, options, message):
         mt.assumption_tipping(make, **{"over": (0, 1), "assumed": 0.5} | options)
 
 
-def test_r_calls_back_from_a_python_of_its_own(rscript):
-    """The vignette does so with Python inside R."""
+def test_python_inside_r_calls_back(rscript):
+    """The vignette does so with a Python in a process of its own."""
     rscript(
-        """use_pymetatip(Sys.getenv('RETICULATE_PYTHON'), separate = TRUE)
-        make <- function(r) {
+        """make <- function(r) {
           if (r > 0.9) stop("too high")
           data.frame(estimate = 1, lower = r - 0.25, upper = 2)
         }
