@@ -10,6 +10,7 @@ from ..errors import InputError
 from ..rlink.objects import extract, is_r_source
 from .network_tables import table_network
 from .outcome_tables import ONLY_FOR_COUNTS, settled_outcomes
+from .r_fits.frames import as_table
 from .r_fits.multivariate import fitted_model
 from .r_fits.studies import as_studies
 from .reading import read_table
@@ -54,9 +55,8 @@ def load_model(
 def r_table(found: dict[str, Any]) -> Source:
     """The data frame that an extractor passed on."""
     studies = as_studies(found)
-    assert studies.data is not None
     own = "" if studies.measure == "GEN" else studies.measure
-    return Source(studies.data, studies.reference or "", measure=own)
+    return dataclasses.replace(as_table(studies), measure=own)
 
 
 def _named(model: LinearModel, measure: str | None) -> LinearModel:

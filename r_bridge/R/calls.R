@@ -44,9 +44,6 @@ with_members <- function(arguments) {
   c(arguments, stats::setNames(members, paste0("source ", seq_along(members))))
 }
 
-ask_python <- function(request, extract, protocol = as.raw(2)) {
-}
-
 # The packed answer of an extractor for what the user's function makes of `value`, or for its error.
 call_back <- function(make, value, extractor) {
   state$calling_back <- TRUE
