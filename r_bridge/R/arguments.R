@@ -77,7 +77,8 @@ with_columns <- function(source, written) {
   }
   by <- unlist(meaning(written[["by"]]))
   covariates <- covariate_names(meaning(written[["covariates"]]))
-  c(list(source = source), Filter(length, list(columns = columns, by = by, covariates = covariates)))
+  named <- list(columns = columns, by = by, covariates = covariates)
+  c(list(source = source), Filter(length, named))
 }
 
 # Names of columns, which may come as a formula such as ~ dose + setting.

@@ -129,6 +129,8 @@ metafor_dependent <- function(fit) {
   any(shared, fit[["tcl"]] > 1, !is_diagonal(matrix_entries(fit[["V"]])), fit[["withR"]])
 }
 
+meta_words <- c(treated = "label.e", control = "label.c", outcome = "outclab")
+
 meta_studies <- function(x) {
   fit <- unclass(x)
   if (any(fit[["trimfill"]])) refuse_filled()
@@ -152,9 +154,7 @@ meta_studies <- function(x) {
       meta_correction(fit, "incr.e", "incr.c", kept), meta_correction(fit, "incr", "incr", kept)
     )),
     null = one(meta_null(fit)),
-    words = lapply(c(treated = "label.e", control = "label.c", outcome = "outclab"), function(name) {
-      one(as.character(fit[[name]]))
-    }),
+    words = lapply(meta_words, function(name) one(as.character(fit[[name]]))),
     dependent = one(anyDuplicated(fit[["cluster"]][kept]) > 0)
   ))
   if (isTRUE(fit[["pairwise"]]) && all(c("studlab", "treat1", "treat2") %in% names(data))) {

@@ -50,6 +50,13 @@ def require_one_analysis(review: pd.DataFrame) -> None:
             f"The review holds several analyses: {listing(names)}. Choose one with "
             "metacr(review, comp.no, outcome.no), or analyse them all with run_review."
         )
+    chosen = outcomes.sort_values("type", key=lambda types: types != "D").iloc[0]
+    rows = review[(review[_OUTCOME] == chosen[_OUTCOME]).all(axis="columns")]
+    if _total(chosen) == 0 and "group.no" in rows and rows["group.no"].nunique() > 1:
+        raise InputError(
+            f"The review does not pool the subgroups of analysis {_number(chosen)}. Keep the rows "
+            "of one group.no, or analyse them all with run_review."
+        )
 
 
 def _as_exported(review: pd.DataFrame) -> pd.DataFrame:
@@ -71,20 +78,28 @@ def _as_exported(review: pd.DataFrame) -> pd.DataFrame:
                     add(place, label(members.iloc[0].get("grplab")) or group, {})
                 for _, row in members.iterrows():
                     numbers = {theirs: row.get(ours) for ours, theirs in _EXPORTED.items()}
+                    if (
+                        "TE.pooled" in row
+                    ):  # only read.rm5() keeps the estimates, which prove a swap
+                        numbers["Effect Estimate"] = row.get("TE")
                     add(place, label(row["studlab"]), numbers)
-    return pd.DataFrame(records, dtype=object).map(label)
+    return pd.DataFrame(records, dtype=object).dropna(axis="columns", how="all").map(label)
 
 
 def _settings(row: pd.Series) -> dict[str, object]:
     return {
         "Data Type": _DATA_TYPES.get(row["type"], "Other"),
         "Effect Measure": row.get("sm"),
-        "Swap event and non-event": "Yes" if row.get("swap.events") == 1 else "No",
-        # An export shows by its total whether the review pools the subgroups.
-        "Effect Estimate": row["overall"] * 1 if "overall" in row else row.get("TE.pooled", 1),
+        "Swap event and non-event": {True: "Yes", False: "No"}.get(row.get("swap.events")),
+        "Effect Estimate": _total(row),
         "Group Label 1": row.get("label.e"),
         "Group Label 2": row.get("label.c"),
     }
+
+
+def _total(row: pd.Series) -> float:
+    """An export shows by a total of 0 that the review does not pool an outcome's subgroups."""
+    return float(row["overall"] if "overall" in row else row.get("TE.pooled", 1))
 
 
 def _number(row: pd.Series) -> str:

@@ -51,8 +51,10 @@ def own_effects(
         (treated,) = set(treatments.ravel().tolist()) - {control}
         effects = replace(effects, labels=effects.labels | {TREATED: treated, CONTROL: control})
     elif control == TREATED:
-        other = {TREATED: CONTROL, CONTROL: TREATED}
-        effects = replace(effects, labels={other.get(k, k): v for k, v in effects.labels.items()})
+        names = {TREATED: TREATED, CONTROL: CONTROL} | effects.labels
+        effects = replace(
+            effects, labels=names | {TREATED: names[CONTROL], CONTROL: names[TREATED]}
+        )
     return effects if second == control else turned(effects)
 
 

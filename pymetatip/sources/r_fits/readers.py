@@ -23,7 +23,7 @@ from .studies import NoArmsError, Studies, read_studies
 from .wide_arms import Oriented, wide_arms
 
 _OF_ONE_ARM = {measure for measures in ARM_MEASURES.values() for measure in measures}
-_OF_ARM_MODEL = ("OR", "RR", "RD", "IRR", "IRD", "MD")
+_OF_ARM_MODEL = ("OR", "RR", "RD", "IRR", "IRD", "MD", "ROM")
 _WITH_ARMS = {*KINDS, "GEN", "RTET", "ZTET"} - {"SMD"}
 
 
@@ -74,7 +74,11 @@ def r_effects(
     own = measure if studies.measure == "GEN" and measure else studies.measure
     by_arm = _is_arm_level(studies, columns) and compares_arms(studies, columns)
     can_face = reference is None or studies.pairwise or own in KINDS.keys() - _OF_ONE_ARM
-    is_own = measure in (None, own) and can_face and not names_arm_columns(columns)
+    is_own = (
+        measure in (None, own, "OR" if own == "PETO" else own)
+        and can_face
+        and not names_arm_columns(columns)
+    )
     if studies.yi is not None and is_own and not by_arm:
         return own_effects(studies, columns, own, reference)
     try:

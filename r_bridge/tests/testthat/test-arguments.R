@@ -106,3 +106,21 @@ test_that("Python's errors are R conditions with the same message", {
   expect_error(ask_python(list(), identity, protocol = as.raw(99)), "different versions")
   expect_error(use_pymetatip(tempdir()), "no Python at", class = "metatip_engine_error")
 })
+
+test_that("rates and means go by metafor's and meta's names", {
+  rates <- read_arms(trials, x1i = died, t1i = treated / 2, event.c = lost, time.c = controls / 2)
+  expect_identical(rates$time, arms$n / 2)
+  long <- stats::setNames(arms, c("study", "treatment", "score", "size"))
+  means <- read_arms(long, mi = score, sdi = sqrt(size), ni = size)
+  expect_equal(as.list(means)[3:5], list(mean = arms$events, sd = sqrt(arms$n), n = arms$n))
+})
+
+test_that("covariates are bare names, strings or a formula", {
+  table <- cbind(counts, when = trials$when)[1:4, ]
+  terms <- function(tip) unique(tip$original$term)
+  wanted <- terms(tipping_point(table, model = "contrast", covariates = "when"))
+  expect_true("when" %in% wanted)
+  expect_identical(terms(tipping_point(table, model = "contrast", covariates = c(when))), wanted)
+  expect_identical(terms(tipping_point(table, model = "contrast", covariates = ~when)), wanted)
+  expect_error(tipping_point(table, covariates = ~ log(when)), class = "metatip_input_error")
+})

@@ -40,8 +40,10 @@ def test_rosiglitazone_keeps_the_published_odds_ratio(r, code, method):
     assert (effects.fit.method, effects.fit.tau2) == (method, 0)
 
 
-def test_rosiglitazone_is_fragile(r):
-    assert mt.tipping_point(r(f"rma.peto({NISSEN})"), model="contrast").verdict == "fragile"
+@pytest.mark.parametrize("measure", [None, "OR"])
+def test_rosiglitazone_is_fragile(r, measure):
+    result = mt.tipping_point(r(f"rma.peto({NISSEN})"), model="contrast", measure=measure)
+    assert result.verdict == "fragile"
 
 
 def test_another_reference_turns_the_fits_own_effects(r):
@@ -194,11 +196,22 @@ def test_a_pairwise_table_of_rates_keeps_its_rate_ratios(r):
 def test_a_review_from_read_rm5_keeps_its_outcomes_apart(r):
     aspirin = load_arms(r(FLEISS + "x"))
     assert aspirin.by_study("events")["treated"].tolist() == [49, 44, 102, 32, 85, 246, 1570]
-    swapped = load_arms(r(FLEISS + "x$swap.events <- TRUE; x")).table
-    assert swapped["events"].tolist() == (aspirin.table["n"] - aspirin.table["events"]).tolist()
+    survivors = (aspirin.table["n"] - aspirin.table["events"]).tolist()
+    for sign_of_a_swap in ("x$swap.events <- TRUE; x", "x$TE <- 1 / x$TE; x"):
+        assert load_arms(r(FLEISS + sign_of_a_swap)).table["events"].tolist() == survivors
     assert load_effects(r(FLEISS + "x[x$outcome.no == 2, ]")).measure == "MD"
     with pytest.raises(mt.InputError, match="several analyses: 1.1 .*, 1.2 .*metacr"):
         load_arms(r(FLEISS + 'x$type <- "D"; x'))
+    with pytest.raises(mt.InputError, match="does not pool the subgroups of analysis 1.1"):
+        load_arms(r(FLEISS + "x$group.no <- 1:2; x$overall <- FALSE; x"))
+    assert load_arms(r(FLEISS + "x$group.no <- 1:2; x")).table["study"].nunique() == 7
+
+
+@pytest.mark.parametrize("read", ['read.rm5("%s.rm5")', 'read.cdir("%s.zip")'])
+def test_the_other_files_of_a_review(r, read):
+    stem = r('file.path(system.file("extdata", package="meta"), "Fleiss1993")')[0]
+    events = load_arms(r(read % stem)).by_study("events")["treated"]
+    assert sorted(events) == [32, 44, 49, 85, 102, 246, 1570]
 
 
 @pytest.mark.parametrize(
