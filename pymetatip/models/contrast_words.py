@@ -1,10 +1,13 @@
 """The contrast-based model in words."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..results.measures import LINEAR, Scale, quantity
-from ..sweep.words import Axis, Keys, StudyEffects, Words, rounded
+from ..results.text import series
+from ..sweep.words import Axis, Keys, StudyEffects, Words
+from .prior_words import prior_citations, prior_line, prior_sentences
+from .terms import moderator_names
 
 
 class ContrastWords(Words):
@@ -13,21 +16,22 @@ class ContrastWords(Words):
     axis = Axis("tau", "tau", "between-study SD (tau)")
 
     def facts(self) -> dict[str, str]:
-        priors = self.settings["priors"]
         return {
             "Model": "contrast-based, with normal random effects",
-            "Priors": f"mean {priors['mean']}; tau {rounded(priors['sd'])}",
+            "Moderators": ", ".join(moderator_names(self.tables.get("data"))),
+            "Priors": prior_line(self.settings, {"mean": "mean", "sd": "tau"}),
         }
 
     def methods(self) -> list[str]:
-        priors = self.settings["priors"]
-        return [
-            "We fitted a Bayesian contrast-based random-effects model to the studies' estimates.",
-            f"The prior was {priors['mean']} for the mean and {rounded(priors['sd'])} for the "
-            "between-study SD."
-            if isinstance(priors, dict) and len(priors) > 1
-            else "The priors are given with each analysis.",
-        ]
+        names = {"mean": "the mean", "sd": "the between-study SD (tau)"}
+        fitted = "We fitted a Bayesian contrast-based random-effects model to the estimates"
+        if moderators := moderator_names(self.tables.get("data")):
+            fitted += f", with a meta-regression on {series(moderators)}"
+            names = {"mean": "the effect in the average study", "sd": "the residual SD (tau)"}
+        return [f"{fitted}.", *prior_sentences(self.settings, names)]
+
+    def citations(self) -> list[str]:
+        return [*super().citations(), *prior_citations(self.settings)]
 
     def unlike(self, fit: Mapping[str, Any]) -> str:
         averages = "averages over the posterior of tau"
@@ -42,10 +46,13 @@ class ContrastWords(Words):
 
     def compared(self, keys: Keys) -> tuple[str, str] | None:
         names = self.label("treated"), self.label("control")
-        return names if all(names) and not keys else None
+        return names if all(names) else None
 
     def figures(self) -> list[str]:
         return [*super().figures(), "forest"]
+
+    def forest_measures(self, judged: Sequence[str]) -> list[str]:
+        return super().forest_measures(judged) or [quantity(self.settings["measure"]).code]
 
     def study_effects(self, measure: str) -> StudyEffects:
         table = self.tables["data"][["study", "yi", "vi"]].assign(missing="")

@@ -99,6 +99,14 @@ def saved_columns(data: pd.DataFrame, prefix: str) -> pd.DataFrame | None:
     return own.rename(columns=lambda name: name.removeprefix(prefix)) if own.shape[1] else None
 
 
+def moderator_names(data: pd.DataFrame | None) -> list[str]:
+    """The covariates in a result's data, or else the columns of its design that vary."""
+    for prefix in (COVARIATE, DESIGN):
+        if data is not None and (own := saved_columns(data, prefix)) is not None:
+            return [str(name) for name in own if own[name].nunique() > 1]
+    return []
+
+
 def with_covariates(table: pd.DataFrame, covariates: pd.DataFrame | None) -> pd.DataFrame:
     """`with_columns`, with categories as plain text."""
     types = dict.fromkeys(category_orders(covariates), str)

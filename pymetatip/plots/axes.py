@@ -18,7 +18,7 @@ from .canvas import Canvas
 
 # In order of preference: each is kept if there is room beside those before it.
 _CORRELATION_TICKS = (0, 0.9, -0.9, 0.99, 0.9999, 0.999, -0.99, 0.5, -0.5, 0.8, 0.95, 0.98, 0.7)
-_MOST_TICKS = 7
+_CHARACTERS_ACROSS = 27.5  # of tick labels, in the narrowest panel
 
 
 def panel_grid(canvas: Canvas, count: int) -> list[Axes]:
@@ -90,7 +90,9 @@ def parameter_ticks(axis: Axis, low: float, high: float) -> list[float]:
     for tick in (*_CORRELATION_TICKS, *ends):
         place = float(on_page(axis, tick))
         inside = low - 1e-9 <= place <= high + 1e-9 or tick in ends
-        if inside and all(abs(place - x) > (high - low) / _MOST_TICKS * 1.1 for x in kept.values()):
+        widths = (len(f"{tick:g}") + np.array([len(f"{other:g}") for other in kept])) / 2 + 0.5
+        gaps = abs(place - np.array(list(kept.values()))) / (high - low) * _CHARACTERS_ACROSS
+        if inside and (gaps > widths).all():
             kept[tick] = place
     return sorted(kept)
 

@@ -126,7 +126,7 @@ class Canvas:
     def suptitle(self, text: str, **style: Any) -> None:
         """A heading."""
         if self.own_axes:
-            self.axes[0].set_title(text, **style)
+            self.axes[0].title.set(text=text, **style)
         else:
             self.figure.suptitle(text, wrap=True, **style)
 

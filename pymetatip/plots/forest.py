@@ -36,7 +36,7 @@ class Forest:
 
 def forest_rows(found: Subjects, measure: str | None) -> Forest:
     """The studies and the model's estimates of `measure`, or else of the verdict's."""
-    words, judged = found.words, found.judged() or [found.words.usual_measure()]
+    words, judged = found.words, found.words.forest_measures(found.judged())
     measure = checks.choice("measure", measure or judged[0], judged)
     of, effects, pooled = words.quantity(measure), words.study_effects(measure), found.of([measure])
     yi = effects.table["yi"].where(effects.table["missing"] == "").to_numpy()

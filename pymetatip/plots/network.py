@@ -32,6 +32,9 @@ def draw_league(result: Any, canvas: Canvas) -> None:
     names = found.words.names
     measure = canvas.measure() or found.leading[0]
     subjects = found.of([checks.choice("measure", measure, found.judged())])
+    # With moderators, the first setting; the curves have the others.
+    term = subjects[0].keys.get("term")
+    subjects = [subject for subject in subjects if subject.keys.get("term") == term]
     size, full = len(names) - 1, len(names) <= _MOST_IN_FULL
     across, down = (1.3, 0.85) if full else (max(0.4, 5 / size), 0.3)
     canvas.set_size_inches(max(5, 1.7 + across * size), (1.7 if full else 2.9) + down * size)
@@ -57,9 +60,10 @@ def draw_league(result: Any, canvas: Canvas) -> None:
     axes.set_yticks(np.arange(size) + 0.5, labels[1:])
     axes.tick_params(length=0, labelsize=9 if full else 8)
     first, interval = subjects[0], found.words.interval_name()
+    at = f" at {term}" if term else ""
     told = f", with its {interval} and tipping probability" if full else ""
     axes.set_title(
-        f"{first.quantity.title}, row against column{told}.\n"
+        f"{first.quantity.title}{at}, row against column{told}.\n"
         f"Bold: the {interval} excludes {first.quantity.exact(first.null)}.",
         size=9,
         loc="right",

@@ -7,7 +7,7 @@ from matplotlib.ticker import FuncFormatter
 
 from .. import checks
 from ..results.tables import where
-from ..tipping.text.variations import varied_subjects
+from ..tipping.text.variations import comparable_limits, variation_name, varied_subjects
 from .axes import measure_axis, parameter_axis, wrapped
 from .canvas import BLACK, BLUE, DARK_RED, GREY, PALE, Canvas
 
@@ -23,7 +23,7 @@ def draw_sensitivity(result: Any, canvas: Canvas) -> None:
     subject, rows = next(each for each in subjects if each[0].measure == measure)
     usual = ["estimate"] if np.isnan(subject.null) or len(canvas.own_axes) == 1 else list(_WIDTHS)
     names = canvas.panels(_WIDTHS, usual)
-    labels = [wrapped(row["variation"], 38) for row in rows]
+    labels = [wrapped(variation_name(subject, row), 38) for row in rows]
     heights = np.array([1 + 0.7 * label.count("\n") for label in labels])
     ends = np.cumsum(heights)
     y, widths = ends - heights / 2, [_WIDTHS[name] for name in names]
@@ -33,7 +33,7 @@ def draw_sensitivity(result: Any, canvas: Canvas) -> None:
     axis, kinds = subject.words.axis, np.array([row["check"] for row in rows])
     for name, axes in zip(names, panels, strict=True):
         if name == "estimate":
-            medians, lowers, uppers = np.array([subject.limits(row) for row in rows]).T
+            medians, lowers, uppers = np.array([comparable_limits(subject, row) for row in rows]).T
             axes.hlines(y, lowers, uppers, color=colours, linewidth=1)
             for row, median, place, colour in zip(rows, medians, y, colours, strict=True):
                 axes.plot(median, place, "D" if row["changed"] else "o", color=colour, ms=3.5)
@@ -42,9 +42,13 @@ def draw_sensitivity(result: Any, canvas: Canvas) -> None:
             measure_axis(axes, "x", subject.quantity)
             axes.set_xlabel(wrapped(subject.title, 28))
         elif name == "range":
-            flips = subject.rows_of(result.ranges)
             for row, place, colour in zip(rows, y, colours, strict=True):
-                own = where(flips, variation=row["variation"])
+                own = where(
+                    result.ranges,
+                    variation=row["variation"],
+                    measure=row["measure"],
+                    **subject.keys,
+                )
                 axes.hlines([place] * len(own), own["start"], own["end"], color=colour, linewidth=5)
             parameter_axis(axes, axis, *result.settings[axis.name])
             axes.set_xlabel(f"Where it tips: {axis.symbol}")

@@ -12,7 +12,7 @@ from ..results.findings import verdict_in_words
 from ..results.measures import LINEAR, Quantity
 from ..review.result import verdicts_by_size
 from ..tipping.text.subjects import Subject, Subjects
-from ..tipping.text.variations import varied_subjects
+from ..tipping.text.variations import comparable_limits, variation_name, varied_subjects
 from .axes import implied_labels, on_page, parameter_ticks
 from .forest import forest_rows
 
@@ -107,7 +107,8 @@ def _sensitivity(result: Any, measure: str | None) -> Chart:
     measure = checks.choice("measure", measure or known[0], known)
     chosen = [each for each in subjects if each[0].measure == measure]
     rows = [
-        [s.about, row["variation"], *s.limits(row), "Changed" if row["changed"] else "Unchanged"]
+        [s.about, variation_name(s, row), *comparable_limits(s, row)]
+        + ["Changed" if row["changed"] else "Unchanged"]
         for s, own in chosen
         for row in own
     ]

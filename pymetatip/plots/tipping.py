@@ -217,11 +217,17 @@ class _Along:
         for axes in canvas.top_row():
             if not (labels := implied_labels(self.found, ticks := axes.get_xticks().tolist())):
                 break
-            above = axes.secondary_xaxis("top")
-            above.set_xticks(ticks, labels)
-            above.set_xlabel(f"Implied {self.axis.implies}", size=8, color=_MUTED)
-            above.tick_params(labelsize=7, colors=_MUTED)
-            above.spines["top"].set_color(_MUTED)
+            # As minor ticks of the same axis, since a secondary axis would not share its scale.
+            axes.xaxis.remove_overlapping_locs = False
+            axes.set_xticks(ticks, labels, minor=True)
+            above = {"top": True, "labeltop": True, "bottom": False, "labelbottom": False}
+            axes.tick_params("x", which="minor", labelsize=7, colors=_MUTED, pad=1, **above)
+            axes.spines["top"].set(visible=True, color=_MUTED)
+            style: Any = {"textcoords": "offset points", "ha": "center", "size": 7, "c": _MUTED}
+            axes.annotate(
+                f"Implied {self.axis.implies}", (0.5, 1), (0, 14), "axes fraction", **style
+            )
+            axes.set_title(axes.get_title(), size=axes.title.get_fontsize(), y=1, pad=26)
         columns = 3 if len(canvas.axes) > 2 and len(canvas.axes) != 4 else 2
         canvas.legend(handles=handles, loc="outside lower center", ncols=columns, fontsize=8)
 

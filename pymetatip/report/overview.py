@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import quote
 
 from ..files import PathLike
-from ..review.findings import cells_of, headings
+from ..review.findings import cells_of, headings, is_mixed
 
 
 def overview(result: Any, path: PathLike) -> dict[str, Any]:
@@ -18,12 +18,13 @@ def overview(result: Any, path: PathLike) -> dict[str, Any]:
         target = os.path.relpath(Path(result.settings["out"], report), folder)
         return quote(os.fsencode(Path(target).as_posix()))
 
+    mixed = is_mixed(result.summary)
     rows = [
         {
             "labels": [row[name] for name in groups],
             "link": row["report"] and link(row["report"]),
             "look": row["verdict"].replace("_", "-"),
-            "cells": cells_of(row),
+            "cells": cells_of(row, mixed),
             "error": row["error"],
             "notes": row["notes"],
         }

@@ -122,10 +122,12 @@ def _cell(value: Any) -> str:
     return str(value)
 
 
-def _flattened(settings: Mapping[str, Any], within: str = "") -> Iterator[tuple[str, str]]:
+def _flattened(settings: Mapping[Any, Any], within: str = "") -> Iterator[tuple[str, str]]:
     for name, value in settings.items():
         if isinstance(value, Mapping):
             yield from _flattened(value, f"{within}{name}: ")
+        elif isinstance(value, list) and value and isinstance(value[0], Mapping):
+            yield from _flattened(dict(enumerate(value, 1)), f"{within}{name}: ")
         elif value not in (None, []):
             listed = value if isinstance(value, list | tuple) else [value]
-            yield within + name, ", ".join(map(str, listed))
+            yield f"{within}{name}", ", ".join(map(str, listed))

@@ -59,6 +59,11 @@ class Quantity:
         return next((level for level, codes in _COMPARES.items() if self.code in codes), "")
 
     @property
+    def is_change(self) -> bool:
+        """Whether it is the change in an effect with a moderator."""
+        return self.code.endswith(("_ratio", "_difference"))
+
+    @property
     def is_ratio(self) -> bool:
         """Whether it is drawn on a log axis."""
         return self.scale is LOG

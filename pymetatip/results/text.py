@@ -48,11 +48,11 @@ def percent(proportion: float) -> str:
     return "over 99.9%" if proportion > 0.999 else f"{100 * proportion:.1f}%"
 
 
-def listing(names: Iterable[object], most: int = 8) -> str:
-    """Names joined by commas, with a count for those beyond `most`."""
+def listing(names: Iterable[object], most: int = 8, separator: str = ", ") -> str:
+    """Names in a list, with a count for those beyond `most`."""
     labels = [str(name) for name in names]
     rest = f" and {len(labels) - most} more" if len(labels) > most else ""
-    return ", ".join(labels[:most]) + rest
+    return separator.join(labels[:most]) + rest
 
 
 def series(items: Iterable[str]) -> str:

@@ -22,7 +22,7 @@ from ..tipping.analysis import load_source
 from ..tipping.options import Options
 from .folder import Folder, open_folder, report_path
 from .job import Job, job_name
-from .result import COLUMNS, ReviewResult, ranked
+from .result import COLUMNS, ReviewResult, ranked, settings_used
 from .split import split_analyses
 from .workers import finished_jobs
 
@@ -99,7 +99,7 @@ def run_review(
         place = {"by": groups, "out": folder and str(folder.root)}
         result = ReviewResult(
             summary=ranked(pd.DataFrame(table), groups),
-            settings=settings | _used(rows, checked.model) | place,
+            settings=settings | settings_used(rows.values()) | place,
             versions=installed_versions("joblib", **engine.versions()),
             notes=notes,
         )
@@ -160,20 +160,3 @@ def _rows(
 
 def _link(name: str, row: dict[str, Any], reports: bool) -> dict[str, str]:
     return {"report": report_path(name) if reports and not row["error"] else ""}
-
-
-def _used(rows: dict[str, dict[str, Any]], asked: str | None) -> dict[str, Any]:
-    """What the defaults came to. If the analyses needed several models, ``models`` has each."""
-    by_model: dict[str, list[dict[str, Any]]] = {}
-    for used in (row["used"] for row in rows.values() if "used" in row):
-        by_model.setdefault(used["model"], []).append(used)
-    models = [_shared(group) for _, group in sorted(by_model.items())]
-    if len(models) > 1:
-        return {"model": models[0]["model"], "models": models} | _shared(models)
-    return models[0] if models else {"model": asked or "arm"}
-
-
-def _shared(settings: list[dict[str, Any]]) -> dict[str, Any]:
-    return {
-        k: value for k, value in settings[0].items() if all(s.get(k) == value for s in settings)
-    }

@@ -9,8 +9,10 @@ import pandas as pd
 
 from ..results.findings import Findings, Table, verdict_in_words
 from ..results.measures import quantity
+from ..results.references import HAN
 from ..results.text import counted, percent
-from ..tipping.text.findings import methods
+from ..sweep.words import Words
+from ..tipping.text.findings import methods, software
 from ..tipping.text.models import words_of
 
 VERDICTS = {
@@ -19,7 +21,7 @@ VERDICTS = {
     "tips_outside": "tipped only outside the credible interval of {}",
     "robust": "did not tip in the range searched",
     "no_null": "had no null value, and so no conclusion to tip",
-    "not_assessable": "had too few events, or too few without one, to be assessed",
+    "not_assessable": "had no events, or only events, and could not be assessed",
     "not_run": "could not be run",
 }
 """From the most worrying, each with what it says of an analysis."""
@@ -35,10 +37,11 @@ def verdict_counts(summary: pd.DataFrame) -> dict[str, int]:
 def review_findings(result: Any) -> Findings:
     """Everything that `result` says."""
     settings, summary = result.settings, result.summary
-    models, by = _models(settings), settings["by"]
+    kinds, by = [words_of(settings | own, {}) for own in settings["kinds"]], settings["by"]
     total = counted(len(summary), "meta-analysis", "meta-analyses")
     rows = summary.to_dict("records")
-    cells = [[_joined(row, by), *cells_of(row)] for row in rows[:_MOST_PRINTED]]
+    mixed = is_mixed(summary)
+    cells = [[_joined(row, by), *cells_of(row, mixed)] for row in rows[:_MOST_PRINTED]]
     unshown = len(rows) - len(cells)
     failures = [f"{_joined(row, by)}: {row['error']}" for row in rows if row["error"]]
     if untold := len(failures[_MOST_FAILURES:]):
@@ -47,29 +50,45 @@ def review_findings(result: Any) -> Findings:
     return Findings(
         title=f"Tipping points in {total}",
         verdict=result.verdict,
-        meaning=_meaning(summary, total, _symbols(settings), by),
+        meaning=_meaning(summary, total, by),
         facts={"Overview": str(Path(settings["out"], "index.html"))} if settings["out"] else {},
         tables=[Table("Most fragile first", ["Analysis", *headings(result)], cells, key)],
         notes=[*result.notes, *failures],
-        methods=[
-            "We made the same sensitivity analysis of each meta-analysis."
-            if len(models) == 1
-            else "We varied rho in each meta-analysis that had arms, and tau in the others.",
-            *dict.fromkeys(line for words in models for line in methods(words, result.versions)),
-        ],
-        citations=list(dict.fromkeys(work for words in models for work in words.citations())),
+        methods=_methods(kinds, result.versions),
+        citations=list(dict.fromkeys([HAN, *(c for words in kinds for c in words.citations())])),
     )
+
+
+def _methods(kinds: list[Words], versions: dict[str, str]) -> list[str]:
+    told = ["We made a tipping-point analysis (Han et al. 2024) of each meta-analysis."]
+    for words in kinds:
+        opening, *rest = methods(words)
+        if len(kinds) > 1:
+            count = words.settings["analyses"]
+            opening = f"For {count:,} of them, {opening[0].lower()}{opening[1:]}"
+        told += [opening, *rest]
+    return [*told, software(versions)]
+
+
+def _swept(summary: pd.DataFrame) -> list[str]:
+    return sorted(set(summary["parameter"].unique()) - {""})
+
+
+def is_mixed(summary: pd.DataFrame) -> bool:
+    """Whether the analyses sweep different parameters."""
+    return len(_swept(summary)) > 1
 
 
 def headings(result: Any) -> list[str]:
     """Those of `cells_of`."""
-    estimate = f"Original ({100 * result.settings['level']:g}% interval)"
-    symbol = _symbols(result.settings)
+    levels = {own.get("level", result.settings["level"]) for own in result.settings["kinds"]}
+    estimate = f"Original ({100 * levels.pop():g}% interval)" if len(levels) == 1 else "Original"
+    symbol = " or ".join(_swept(result.summary))
     return ["Verdict", "Studies", estimate, f"Tips for {symbol}", "Probability"]
 
 
-def cells_of(row: dict[str, Any]) -> list[str]:
-    """A row of the summary, to be read."""
+def cells_of(row: dict[str, Any], mixed: bool) -> list[str]:
+    """A row of the summary, to be read. In a `mixed` review it names its parameter."""
     verdict = verdict_in_words(row["verdict"])
     if row["error"]:
         return [verdict, *[""] * 4]
@@ -82,22 +101,13 @@ def cells_of(row: dict[str, Any]) -> list[str]:
         verdict,
         f"{row['studies']:.0f}",
         f"{row['measure']} {estimate}",
-        _where(row),
+        (f"{row['parameter']}: " if mixed else "") + (row["tipping_range"] or "nowhere"),
         percent(row["probability"]) if row["tipping_range"] else "-",
     ]
 
 
-def _models(settings: dict[str, Any]) -> list[Any]:
-    """The words of each model that the review used."""
-    return [words_of(settings | own, {}) for own in settings.get("models") or [{}]]
-
-
-def _symbols(settings: dict[str, Any]) -> str:
-    return " or ".join(words.axis.symbol for words in _models(settings))
-
-
-def _meaning(summary: pd.DataFrame, total: str, symbol: str, by: list[str]) -> list[str]:
-    counts = verdict_counts(summary)
+def _meaning(summary: pd.DataFrame, total: str, by: list[str]) -> list[str]:
+    counts, symbol = verdict_counts(summary), " or ".join(_swept(summary))
     clauses = [f"{count:,} {VERDICTS[verdict].format(symbol)}" for verdict, count in counts.items()]
     told = [f"Of {total}, {'; '.join(clauses)}."]
     if unclear := ((summary["verdict"] == "robust") & (summary["conclusion"] == "across")).sum():
@@ -106,18 +116,11 @@ def _meaning(summary: pd.DataFrame, total: str, symbol: str, by: list[str]) -> l
             "throughout, with an interval that included the null at every value."
         )
     if (top := summary.iloc[0])["probability"] > 0:
-        swept = top.get("parameter", symbol)
         told.append(
             f"The probability of tipping was highest, at {percent(top['probability'])}, for "
-            f"{', '.join(filter(None, top[by]))} ({swept} from {top['tipping_range']})."
+            f"{', '.join(filter(None, top[by]))} ({top['parameter']} from {top['tipping_range']})."
         )
     return told
-
-
-def _where(row: dict[str, Any]) -> str:
-    """The range that tips. A review may mix models, so tau, the rarer parameter, is named."""
-    name = "tau " if row.get("parameter") == "tau" else ""
-    return name + row["tipping_range"] if row["tipping_range"] else "nowhere"
 
 
 def _joined(row: dict[str, Any], by: list[str]) -> str:

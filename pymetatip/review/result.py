@@ -1,9 +1,12 @@
 """The result of `run_review`."""
 
 import math
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
+import numpy as np
 import pandas as pd
 
 from ..files import PathLike
@@ -11,20 +14,31 @@ from ..results.base import Result
 from ..results.findings import Findings
 from .findings import VERDICTS, review_findings, verdict_counts
 
-_TEXT = {"verdict", "conclusion", "measure", "parameter", "tipping_range"}
-_TEXT |= {"notes", "error", "report"}
+_TEXT = (
+    "verdict",
+    "conclusion",
+    "measure",
+    "tipping_range",
+    "notes",
+    "error",
+    "report",
+    "parameter",
+    "likelihood",
+)
 COLUMNS = (
     *("verdict", "probability", "studies", "measure", "median", "lower", "upper", "conclusion"),
-    *("parameter", "tipping_start", "tipping_end", "tipping_range", "notes", "error", "report"),
+    *("tipping_start", "tipping_end", "tipping_range", "notes", "error", "report"),
+    *("parameter", "likelihood"),
 )
 _SIZES = {"2": 2, "3": 3, "4": 4, "5–6": 6, "7–9": 9, "10–19": 19, "20+": math.inf}
-_USED = ("model", "family", "link", "level", "priors", "prior_sources")
+_USED = ("model", "family", "link", "method", "level", "priors", "prior_sources")
 
 
 def summary_row(tip: Any) -> dict[str, Any]:
     """What the summary keeps of one result; ``used`` has the settings that the data can change."""
     row = {"verdict": tip.verdict, "studies": tip.data["study"].nunique(), "error": ""}
-    row |= {"parameter": tip.parameter, "notes": " ".join(tip.notes)}
+    row["notes"] = " ".join(tip.notes)
+    row |= {"parameter": tip.parameter, "likelihood": tip.settings.get("family", "")}
     row["used"] = {
         name: tip.settings[name] for name in (*_USED, tip.parameter) if name in tip.settings
     }
@@ -42,6 +56,31 @@ def summary_row(tip: Any) -> dict[str, Any]:
         "tipping_end": max((flip["end"] for flip in flips), default=math.nan),
         "tipping_range": "; ".join(map(found.stretch, flips)),
     }
+
+
+def settings_used(rows: Iterable[dict[str, Any]]) -> dict[str, Any]:
+    """What the defaults came to in every analysis; and under ``kinds``, in each kind of them."""
+
+    def shared(used: list[dict[str, Any]]) -> dict[str, Any]:
+        return {k: v for k, v in used[0].items() if all(each.get(k) == v for each in used)}
+
+    by_kind = defaultdict(list)
+    for used in (row["used"] for row in rows if "used" in row):
+        by_kind[used["model"], used.get("family", ""), str(used.get("prior_sources"))].append(used)
+    kinds = [shared(used) | {"analyses": len(used)} for _, used in sorted(by_kind.items())]
+    everywhere = shared([used for own in by_kind.values() for used in own]) if kinds else {}
+    return everywhere | {"kinds": kinds}
+
+
+def _from_format_1(fields: dict[str, Any]) -> None:
+    """All the analyses of a review were of one kind."""
+    settings, summary = fields["settings"], fields["summary"]
+    arms, ran = settings["model"] == "arm", summary["error"] == ""
+    settings["kinds"] = [{"family": "binomial" if arms else None, "analyses": int(ran.sum())}]
+    fields["summary"] = summary.assign(
+        parameter=np.where(ran, "rho" if arms else "tau", ""),
+        likelihood=np.where(ran & arms, "binomial", ""),
+    )
 
 
 def failed_row(reason: str) -> dict[str, Any]:
@@ -74,13 +113,15 @@ class ReviewResult(Result):
     """The tipping verdicts of many meta-analyses."""
 
     kind = "review"
+    migrations: ClassVar = {1: (_from_format_1,)}
 
     summary: pd.DataFrame
     """A row for each analysis, most fragile first.
 
     The grouping columns; ``verdict`` and the ``probability`` of tipping; ``studies``; the original
     ``measure, median, lower, upper`` and its ``conclusion``; ``tipping_start, tipping_end`` and,
-    stretch by stretch, ``tipping_range``; ``notes``; ``error``; and the path of its ``report``.
+    stretch by stretch, ``tipping_range``; ``notes``; ``error``; the path of its ``report``;
+    the ``parameter`` that was swept; and the ``likelihood`` of its arms, if it has arms.
     """
 
     @property

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..errors import EngineError
 from . import curves, marginal
+from .doubts import BORDERLINE_ERRORS, doubts
 from .marginal import ParameterPosterior
 from .measures import Measure
 from .parameter import Parameter
@@ -125,19 +126,13 @@ def sweep(model: Model) -> Sweep:
             weak = original.least_precise(efforts)
             wanted = _raised(efforts, weak, _shortfall(model, original.posterior))
             wanted = wanted or _wanted_for_tipping(model, efforts, posteriors, original)
-            close = borderline(model, original.posterior, errors=3) & _deciding(model)
-            if not wanted and close.any() and settling < _BORDERLINE_DOUBLINGS:
+            found = Sweep(model, efforts, posteriors, original)
+            if not wanted and settling < _BORDERLINE_DOUBLINGS:
                 settling += 1
-                wanted = {a: min(efforts[a] + 1, model.most_effort) for a in weak}
+                wanted = _wanted_for_verdict(found)
             if not wanted:
-                return Sweep(model, efforts, posteriors, original)
+                return found
         efforts = _granted(model, efforts, wanted)
-
-
-def borderline(model: Model, posterior: Posterior, errors: float = 2) -> np.ndarray:
-    """For each measure, whether an end of its interval is within `errors` errors of its null."""
-    ends = _ends_from_null(model, posterior.summary)
-    return (abs(ends[0]) < errors * mc_error(ends)).any(axis=1)
 
 
 def _ends_from_null(model: Model, summary: np.ndarray) -> np.ndarray:
@@ -226,6 +221,20 @@ def _wanted_for_tipping(
     )
     beside = [anchor for gap in gaps for anchor in anchors[gap : gap + 2]]
     return {a: model.tipping_effort for a in beside if efforts[a] < model.tipping_effort}
+
+
+def _wanted_for_verdict(found: Sweep) -> Efforts:
+    """Twice the work wherever a call that Monte Carlo error might decide is made."""
+    model, efforts = found.model, found.efforts
+    anchors, places = np.array(_anchors(found.posteriors)), set()
+    for index, doubt in doubts(found, BORDERLINE_ERRORS + 1).items():
+        if not model.measures[index].decides:
+            continue
+        if doubt.reason != "tipping":
+            places |= set(found.original.least_precise(efforts))
+        if doubt.position is not None:
+            places |= set(anchors[abs(anchors - doubt.position).argsort()[:3]].tolist())
+    return {a: efforts[a] + 1 for a in sorted(places) if efforts[a] < model.most_effort}
 
 
 def _granted(model: Model, efforts: Efforts, wanted: Efforts) -> Efforts:

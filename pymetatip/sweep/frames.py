@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ..results.tables import records, typed_table
-from .anchors import FREE, Sweep, borderline, error_in_bands
+from .anchors import FREE, Sweep, error_in_bands
+from .doubts import doubts
 from .measures import Measure
 from .posterior import mc_error, probabilities
 from .ranges import Curves
@@ -144,7 +145,7 @@ def _density(sweep: Sweep) -> dict[str, np.ndarray]:
 
 def _conclusions(curves: Curves, ranges: list[dict[str, Any]]) -> list[dict[str, Any]]:
     sweep = curves.sweep
-    unsure = borderline(sweep.model, sweep.original.posterior)
+    unsure = doubts(sweep)
     weighed = sweep.original.parameter is not None
     rows = []
     for index, measure in enumerate(curves.measures):
@@ -154,7 +155,7 @@ def _conclusions(curves: Curves, ranges: list[dict[str, Any]]) -> list[dict[str,
                 rows.append(_names(measure) | unjudged)
             continue
         own = [row for row in ranges if row["index"] == index and row["criterion"] == "interval"]
-        if unsure[curves.leader(index)]:
+        if doubt := unsure.get(curves.leader(index)):
             verdict = "borderline"
         elif any(row["in_interval"] for row in own):
             verdict = "fragile"
@@ -171,7 +172,7 @@ def _conclusions(curves: Curves, ranges: list[dict[str, Any]]) -> list[dict[str,
                 if sweep.original.under_uniform
                 else np.nan,
                 "decides": measure.decides,
-                "doubt": "interval" if verdict == "borderline" else "",
+                "doubt": doubt.reason if doubt else "",
             }
         )
     return rows

@@ -10,7 +10,7 @@ from .anchors import Sweep
 from .marginal import ParameterPosterior
 from .measures import Measure
 from .posterior import LOWER, MEDIAN, UPPER, mc_error, probabilities
-from .rules import conclusion
+from .rules import conclusion, margins
 
 _SEARCH_POINTS = 400
 
@@ -84,10 +84,7 @@ class Curves:
         """For each conclusion but the original, (value, copy): positive where it holds."""
         index = self.leader(index)
         distance = self.along[:, :, index] - _working_null(self.measures[index])
-        lower, upper = distance[..., LOWER], distance[..., UPPER]
-        margins = {"below": -upper, "across": np.minimum(upper, -lower), "above": lower}
-        del margins[self.conclusion(index)]
-        return margins
+        return margins(distance, self.conclusion(index))
 
     def interval_margin(self, index: int) -> np.ndarray:
         """(value, copy): positive where the conclusion differs from the original."""

@@ -4,6 +4,8 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 VERDICTS = ("fragile", "tips", "borderline", "tips_outside", "robust", "no_null")
 """The most worrying first."""
 DIC_THRESHOLD = 3.0
@@ -25,3 +27,13 @@ def alarming(before: Mapping[str, Any], after: Mapping[str, Any]) -> bool:
     """Whether a variation changes the conclusion, or moves it into or out of fragile."""
     fragile = [row["verdict"] == "fragile" for row in (before, after)]
     return before["conclusion"] != after["conclusion"] or fragile[0] != fragile[1]
+
+
+def margins(limits: np.ndarray, original: str) -> dict[str, np.ndarray]:
+    """For each conclusion but the `original`, a smooth number that is positive where it holds.
+
+    The last axis of `limits` runs from the lower to the upper, each less the null.
+    """
+    lower, upper = limits[..., 0], limits[..., -1]
+    each = {"below": -upper, "across": np.minimum(upper, -lower), "above": lower}
+    return {side: margin for side, margin in each.items() if side != original}

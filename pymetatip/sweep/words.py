@@ -48,7 +48,7 @@ class Axis:
         if abs(value) <= 0.99:
             return f"{value:z.{max(2, digits - 1)}f}"
         leading_nines = -1 - math.floor(math.log10(1 + 1e-9 - abs(value)))
-        text = f"{value:.{min(leading_nines, 5) + max(1, digits - 1)}f}"
+        text = f"{value:.{min(leading_nines, 5) + max(1, digits - 2)}f}"
         return text.rstrip("0").rstrip(".")
 
     def stretch(self, start: float, end: float) -> str:
@@ -139,7 +139,8 @@ class Words(ABC):
 
     def shown(self, deciding: Sequence[str]) -> list[str]:
         """The measures to print, given those that the verdict is about."""
-        return list(deciding)
+        others = (name for name in self.measures() if name != self.axis.name)
+        return list(dict.fromkeys([*deciding, *others]))
 
     def panels(self, deciding: Sequence[str]) -> list[str]:
         """The measures to draw, likewise."""
@@ -153,13 +154,17 @@ class Words(ABC):
         """The kinds of figure that apply, the main one first."""
         return ["curves", "change"]
 
-    def usual_measure(self) -> str:
-        """The measure in which to show the studies of a result that has no estimate."""
-        return self.settings["measure"]
+    def forest_measures(self, judged: Sequence[str]) -> list[str]:
+        """The measures in which single studies can be shown, given those that have a verdict."""
+        return [measure for measure in judged if not self.quantity(measure).is_change]
 
     def study_effects(self, measure: str) -> StudyEffects:
         """Each study's own estimate, for a model whose `figures` include ``forest``."""
         raise NotImplementedError
+
+    def measures(self) -> list[str]:
+        """Those of the original result."""
+        return self.tables["original"]["measure"].unique().tolist()
 
     def assumed(self) -> float:
         """The value that the original analysis took for a parameter without a posterior."""

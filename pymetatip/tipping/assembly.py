@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from numbers import Real
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from .. import engine
@@ -14,10 +15,13 @@ from ..results.measures import quantity
 from ..results.tables import typed_table
 from ..sweep import frames
 from ..sweep.criteria import Criteria
+from ..sweep.doubts import BORDERLINE_ERRORS
+from ..sweep.rules import DIC_THRESHOLD
 from .absolute import absolute_effects
 from .ranks import ranked
 from .result import TippingResult
 from .text.findings import search_cautions
+from .text.models import words_of
 from .text.subjects import Subjects
 
 MODELS = {
@@ -26,6 +30,7 @@ MODELS = {
     "selected": bool,
     "mc_error": float,
     "verdict": str,
+    "conclusion": str,
     "probability": float,
     "measure": str,
     **dict.fromkeys(["median", "lower", "upper"], float),
@@ -49,11 +54,12 @@ def make_result(
     defaults = {"models": typed_table([], MODELS), "ranks": typed_table([], ranks)}
     verdict = {"verdict": "not_assessable", "probability": None, "conclusion": None}
     if not tables["conclusions"].empty:
+        tables = tables | {"conclusions": _allowing_for_choice(tables)}
         verdict = frames.overall(tables["conclusions"])
     fields: dict[str, Any] = defaults | tables | verdict
     fields["ranks"] = ranked(fields["ranks"], settings.get("small_values"))
     settings = settings | dataclasses.asdict(criteria)
-    found = Subjects(settings, tables)
+    found = Subjects(words_of(settings, tables), tables)
     cautions = [*cautions, *search_cautions(found)]
     return TippingResult(
         **fields,
@@ -65,6 +71,20 @@ def make_result(
         notes=[*notes, *_null_notes(found), *cautions],
         cautions=cautions,
     )
+
+
+def _allowing_for_choice(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    """The conclusions, made borderline if chance chose between two models that disagree."""
+    conclusions, models = tables["conclusions"], tables.get("models", typed_table([], MODELS))
+    if len(models.dropna(subset="verdict").drop_duplicates(["verdict", "conclusion"])) < 2:
+        return conclusions
+    gain, error = -models["dic"].diff().iloc[-1], np.linalg.norm(models["mc_error"])
+    verdict = frames.overall(conclusions)["verdict"]
+    if abs(gain - DIC_THRESHOLD) > BORDERLINE_ERRORS * error or verdict == "borderline":
+        return conclusions
+    doubted = conclusions.copy()
+    doubted.loc[conclusions["verdict"] == verdict, ["verdict", "doubt"]] = ["borderline", "model"]
+    return doubted
 
 
 def _null_notes(found: Subjects) -> list[str]:

@@ -3,6 +3,7 @@
 They add what is new and change no number, so a result still says what it was computed to say.
 """
 
+import dataclasses
 from typing import Any
 
 import numpy as np
@@ -65,5 +66,20 @@ def _prior_sources(fields: dict[str, Any]) -> None:
     }
 
 
+def _compared_with(fields: dict[str, Any]) -> None:
+    summary = fields["summary"]
+    subject = list(summary)[2 : list(summary).index("measure") + 1]
+    first = summary.groupby(subject)[["conclusion", "verdict"]].transform("first")
+    fields["summary"] = summary.join(first.add_prefix("original_"))
+
+
+def as_analysed(result: Any) -> Any:
+    """A result whose variations will be on its own scale, though that is not the natural one."""
+    if not any(subject.transformed for subject in result.subjects().deciding):
+        return result
+    null = result.conclusions["null"].item()
+    return dataclasses.replace(result, settings=result.settings | {"measure": "GEN", "null": null})
+
+
 TIPPING = (_family, _columns, _cautions, _unasked_null, _prior_sources)
-SENSITIVITY = (_family, _prior_sources)
+SENSITIVITY = (_family, _prior_sources, _compared_with)

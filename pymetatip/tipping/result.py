@@ -78,7 +78,7 @@ class TippingResult(Result):
 
         :meta private:
         """
-        return Subjects(self.settings, self.tables())
+        return Subjects(self.words(), self.tables())
 
     def sensitivity(self, checks: str | Sequence[str] | None = None) -> "SensitivityResult":
         """Repeat the analysis under other assumptions, and without each study.

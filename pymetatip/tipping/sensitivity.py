@@ -1,20 +1,20 @@
 """Repeats a tipping-point analysis under each variation, and tabulates what changes."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from .. import checks
 from ..engine import one_blas_thread
 from ..engine.progress import Progress
 from ..errors import EngineError, InputError
-from ..results.tables import records, typed_table
+from ..results.tables import typed_table
 from ..sweep import frames
+from ..sweep.rules import alarming
+from . import format_1
 from .sensitivity_result import SensitivityResult
-from .text import wording
+from .text.subjects import Subjects, key_columns
 from .variations import CHECKS, MOST_STUDIES, VARIATIONS, Variation, Variations
 
 if TYPE_CHECKING:
@@ -27,19 +27,21 @@ def sensitivity(result: "TippingResult", chosen: str | Sequence[str] | None) -> 
     names = [chosen] if isinstance(chosen, str) else CHECKS if chosen is None else chosen
     names = [checks.choice("checks", name, CHECKS) for name in names]
     _check_applies(result, names)
-    variations = VARIATIONS[result.settings["model"]](result)
+    variations = VARIATIONS[result.settings["model"]](format_1.as_analysed(result))
+    original = result.subjects()
     todo = [variation for variation in variations if variation.check in names]
-    rows = _rows(result, Variation("original", "Original"), result.tables(), "original")
+    rows = _rows(original, Variation("original", "Original"), original, "original")
     for variation in Progress(todo, desc="Sensitivity", delay=5, mininterval=2, leave=False):
-        rows += _varied(result, variation, variations)
+        rows += _varied(original, variation, variations)
 
-    keys = [key for key in ("term", "treatment", "comparator") if key in result.conclusions]
+    keys = key_columns(result.conclusions, original.words)
     texts = ["check", "variation", *keys, "measure"]
     layout = (
         dict.fromkeys(texts, str)
         | dict.fromkeys(["median", "lower", "upper", "null"], float)
         | dict.fromkeys(["conclusion", "verdict", "tips"], str)
         | dict.fromkeys(["start", "end", "probability"], float)
+        | dict.fromkeys(["original_conclusion", "original_verdict"], str)
         | {"changed": bool, "computed": str, "error": str}
     )
     summary = typed_table(rows, layout)
@@ -64,7 +66,7 @@ def _check_applies(result: "TippingResult", names: Sequence[str]) -> None:
     if result.settings["model"] not in VARIATIONS:
         raise InputError("sensitivity() is for the arm-based and contrast-based models.")
     if result.verdict == "not_assessable":
-        raise InputError(f"There is no result to vary. {wording.verdict(result)}")
+        raise InputError(f"There is no result to vary. {result.findings().lead()}")
     count = result.data["study"].nunique()
     if "leave_one_out" in names and count > MOST_STUDIES:
         raise InputError(
@@ -74,7 +76,7 @@ def _check_applies(result: "TippingResult", names: Sequence[str]) -> None:
 
 
 def _varied(
-    result: "TippingResult", variation: Variation, variations: Variations
+    original: Subjects, variation: Variation, variations: Variations
 ) -> list[dict[str, Any]]:
     """The variation's rows; one that cannot be computed gets a row that says why."""
     failed = {"check": variation.check, "variation": variation.label, "changed": False}
@@ -86,43 +88,34 @@ def _varied(
         reason = "No arm is left with an event, or none with a non-event."
         return [failed | {"verdict": "not_assessable", "changed": True, "error": reason}]
     swept, computed = found
-    return _rows(result, variation, frames.tabulate(swept, (), brief=True), computed)
+    tables = frames.tabulate(swept, (), brief=True)
+    return _rows(original, variation, Subjects(original.words, tables), computed)
 
 
 def _rows(
-    result: "TippingResult", variation: Variation, tables: dict[str, pd.DataFrame], computed: str
+    original: Subjects, variation: Variation, varied: Subjects, computed: str
 ) -> list[dict[str, Any]]:
-    keys = [
-        key for key in ("term", "treatment", "comparator", "measure") if key in result.conclusions
-    ]
-
-    def by_subject(rows: list[Any]) -> dict[tuple[str, ...], list[Any]]:
-        grouped = defaultdict(list)
-        for row in rows:
-            grouped[tuple(row.get(key) for key in keys)].append(row)
-        return grouped
-
-    before = by_subject(records(result.conclusions))
-    estimates = by_subject(records(tables["original"]))
-    flips = by_subject(records(tables["ranges"], criterion="interval"))
+    judged = {(s.measure, s.about): s for s in original.all if "verdict" in s.row}
+    deciding = {s.about: s for s in reversed(original.deciding)}
     rows = []
-    for subject, (found,) in by_subject(records(tables["conclusions"])).items():
-        if found["decides"]:
-            own = flips[subject]
-            rows.append(
-                {"check": variation.check, "variation": variation.label}
-                | estimates[subject][0]
-                | found
-                | {
-                    "flips": [flip | {"variation": variation.label} for flip in own],
-                    "tips": "; ".join(wording.stretch(result, flip) for flip in own),
-                    "start": own[0]["start"] if own else np.nan,
-                    "end": own[-1]["end"] if own else np.nan,
-                    "changed": any(
-                        found[k] != before[subject][0][k] for k in ("conclusion", "verdict")
-                    ),
-                    "computed": computed,
-                    "error": "",
-                }
-            )
+    for subject in varied.deciding:
+        # A variation that changes the model may have a measure that the original lacks.
+        before = judged.get((subject.measure, subject.about)) or deciding[subject.about]
+        own, flips = {"variation": variation.label}, subject.flips
+        if before.transformed:
+            own["measure"] = before.measure
+        rows.append(
+            {"check": variation.check, **subject.row, **own}
+            | {
+                "flips": [{**flip, **own} for flip in flips],
+                "tips": "; ".join(map(original.stretch, flips)),
+                "start": flips[0]["start"] if flips else np.nan,
+                "end": flips[-1]["end"] if flips else np.nan,
+                "original_conclusion": before.row["conclusion"],
+                "original_verdict": before.row["verdict"],
+                "changed": alarming(before.row, subject.row),
+                "computed": computed,
+                "error": "",
+            }
+        )
     return rows

@@ -22,7 +22,8 @@ class SensitivityResult(Result):
     """A row for each variation: its estimate, verdict, tipping range and probability.
 
     ``start`` and ``end`` span all stretches that tip, and ``tips`` lists each. ``changed`` says
-    whether the conclusion differs from the original's, or has moved into or out of fragile.
+    whether the conclusion differs from the original's, or has moved into or out of fragile;
+    ``original_conclusion`` and ``original_verdict`` are what it was compared with.
     """
     ranges: pd.DataFrame
     """A row for each stretch in which a variation's conclusion tips."""

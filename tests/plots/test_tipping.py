@@ -22,9 +22,11 @@ def test_the_main_figure_marks_where_it_tips(mers, tmp_path):
     assert dict(matplotlib.rcParams) == before
     assert len(panels) == 6 and panels["Odds ratio"].get_yscale() == "log"
     rho = mers.original.iloc[-1]
-    for colour, end in ((RED, 0.99), (DARK_RED, rho["upper"])):
+    flip = mers.ranges.iloc[0]
+    plausible = [max(flip["start"], rho["lower"]), min(flip["end"], rho["upper"])]
+    for colour, ends in ((RED, [flip["start"], flip["end"]]), (DARK_RED, plausible)):
         marked = [line for line in panels["Odds ratio"].lines if to_hex(line.get_color()) == colour]
-        assert marked[0].get_xdata()[[0, -1]] == pytest.approx([mers.ranges["start"][0], end])
+        assert marked[0].get_xdata()[[0, -1]] == pytest.approx(ends)
 
 
 def test_the_change_figure_draws_the_curve(mers, tmp_path):
@@ -41,6 +43,14 @@ def test_rho_is_on_the_fisher_scale_and_labelled_in_rho(mers, tmp_path):
     places = axes.transData.transform([(tick, 1) for tick in ticks])[:, 0]
     assert np.corrcoef(places, np.arctanh(ticks))[0, 1] == pytest.approx(1)
     assert {"0", "0.9", "0.99"} <= {label.get_text() for label in axes.get_xticklabels()}
+
+
+def test_the_implied_tau_stands_above_its_rho(mers, tmp_path):
+    (axes,) = mers.plot(path=tmp_path / "one.png", panels="OR", dpi=50).axes
+    tau = mers.curve.query("measure == 'tau'").set_index("rho")["median"]
+    above = {tick.get_loc(): float(tick.label2.get_text()) for tick in axes.xaxis.get_minor_ticks()}
+    assert list(above) == axes.get_xticks().tolist() and 0.9999 in above
+    assert list(above.values()) == pytest.approx(tau[list(above)].tolist(), rel=0.05)  # 2 digits
 
 
 def test_the_user_chooses_measure_panels_size_and_title(tmp_path):

@@ -63,7 +63,9 @@ def test_each_analysis_gets_a_row_and_the_most_fragile_is_first(review):
     assert "Van Kerkhove 2019" in summary["error"][4]
     assert str(review).startswith("Verdict: fragile. Of 5 meta-analyses")
     assert review.verdict == "fragile"
-    assert "Uniform(-1, 1) for rho" in review.paragraphs()["methods"]
+    assert (
+        f"{review.settings['priors']['rho']} for the correlation" in review.paragraphs()["methods"]
+    )
 
 
 def test_a_row_is_what_the_analysis_gives_alone(review):
@@ -185,7 +187,7 @@ def test_a_revman_review(shared):
         "tau",
         "",
     )
-    assert "tau in the others" in review.paragraphs()["methods"]
+    assert "of them, we fitted a Bayesian contrast-based" in review.paragraphs()["methods"]
 
 
 @pytest.mark.parametrize(

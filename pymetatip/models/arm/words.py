@@ -16,7 +16,10 @@ from ...results.measures import FISHER, Quantity, quantity
 from ...results.tables import records
 from ...results.text import listing, percent, series
 from ...sweep.rules import DIC_THRESHOLD
-from ...sweep.words import Axis, Keys, StudyEffects, Words, rounded
+from ...sweep.words import Axis, Keys, StudyEffects, Words
+from ..prior_words import prior_citations, prior_line, prior_sentences
+from ..terms import moderator_names
+from .families import FAMILIES
 
 _ARM_TEXT = {"binary": "{:.0f}/{:.0f}", "rate": "{:.0f}/{:g}", "mean": "{:.4g} ({:.3g}), {:.0f}"}
 
@@ -44,31 +47,46 @@ class ArmWords(Words):
         return [own.get(name) or name for name in self.arms.treatments]
 
     def facts(self) -> dict[str, str]:
-        symbols = {"mean": "means", "sd": "SDs"}
-        priors = self.settings["priors"].items()
+        settings = self.settings
+        names = {"mean": "means", "effect": "their difference", "sd": "SDs", "rho": "rho"}
+        if not self._equal_sds():
+            names["sd_ratio"] = "their ratio"
         return {
             "Arms": f"{listing(self.names[1:])} against {self.names[0]}",
-            "Model": f"arm-based, {self.settings['link']} link{self._sd_choice()}",
-            "Priors": "; ".join(f"{symbols.get(of, of)} {rounded(prior)}" for of, prior in priors),
+            "Model": f"arm-based {settings['family']}, {settings['link']} link{self._sd_choice()}",
+            "Moderators": ", ".join(moderator_names(self.tables.get("data"))),
+            "Priors": prior_line(settings, names),
         }
 
     def methods(self) -> list[str]:
         settings = self.settings
+        family = FAMILIES[settings["family"]]
         approximate = settings["marginal"] == "paper" and settings["link"] == "logit"
         computed = {
             "nuts": "the No-U-Turn sampler",
             "quadrature": "quadrature with importance sampling",
-        }.get(settings["method"])
+        }.get(settings["method"], "quadrature with importance sampling, or the No-U-Turn sampler")
+        moderators = moderator_names(self.tables.get("data"))
         return [
-            f"We fitted a Bayesian arm-based binomial model with a {settings['link']} link and "
-            "correlated normal random effects, keeping single-arm and double-zero studies and "
-            "using no continuity correction.",
+            f"We fitted a Bayesian arm-based {family.model_words.format(link=settings['link'])}.",
+            f"Each arm's mean was regressed on {series(moderators)}." if moderators else "",
             self._sd_sentence(),
-            self._prior_sentence(),
-            "Effects compare marginal risks, computed "
-            + ("by the usual approximation." if approximate else "exactly."),
-            f"Posteriors came from {computed or 'simulation'} (seed {settings['seed']:.0f}).",
+            *prior_sentences(settings, self._prior_names()),
+            f"Effects compare {family.marginal_words}"
+            + (", computed by the usual approximation." if approximate else "."),
+            f"Posteriors came from {computed} (seed {settings['seed']:.0f}).",
         ]
+
+    def citations(self) -> list[str]:
+        return [*super().citations(), *prior_citations(self.settings)]
+
+    def quantity(self, measure: str) -> Quantity:
+        if measure == "tau":
+            return Quantity(measure, "between-study SD of the effect (tau)")
+        return quantity(measure)
+
+    def shown(self, deciding: Sequence[str]) -> list[str]:
+        return list(deciding)
 
     def sample(self) -> str:
         data = self.arms.table
@@ -108,15 +126,18 @@ class ArmWords(Words):
         )
 
     def not_assessable(self) -> str:
-        totals = self.arms.table.groupby("treatment")[["events", "n"]].sum()
+        totals = self.arms.table.groupby("treatment").sum(numeric_only=True)
         totals = totals.loc[self.arms.treatments].set_axis(self.names)
-        kinds = {"no events": totals["events"] == 0, "only events": totals["events"] == totals["n"]}
+        kinds = {"no events": totals["events"] == 0}
+        if "n" in totals:
+            kinds["only events"] = totals["events"] == totals["n"]
         for kind, found in kinds.items():
             if found.all():
                 return (
-                    f"Every study has {kind} in every arm, so the data say nothing about the "
+                    f"All arms have {kind} in every study, so the data say nothing about the "
                     "comparison and no estimate is given."
                 )
+        # Format 1 gave no estimate when even one arm was like that.
         causes = [
             f"{kind} in the {listing(totals.index[found])} arm"
             for kind, found in kinds.items()
@@ -157,13 +178,20 @@ class ArmWords(Words):
             f"more than {DIC_THRESHOLD:g})."
         )
 
-    def _prior_sentence(self) -> str:
-        priors = self.settings["priors"]
-        if not isinstance(priors, dict):
-            return "The priors are given with each analysis."
-        parts = {"mean": "the means", "sd": "the SDs"}
-        each = (f"{rounded(prior)} for {parts.get(of, of)}" for of, prior in priors.items())
-        return f"Priors were {series(each)}."
+    def _equal_sds(self) -> bool:
+        return any(row["selected"] and row["sd"] == "equal" for row in self._models())
+
+    def _prior_names(self) -> dict[str, str]:
+        used = self.settings.get("prior_sources", {})
+        names = {"mean": "the arms' means", "sd": "the SDs", "rho": "the correlation"}
+        if "effect" in used:
+            names |= {"mean": "the arms' common level", "effect": "the difference between two arms"}
+        if "sd_ratio" in used and self.settings["sd"] != "equal":
+            names |= {
+                "sd": "the SD (the geometric mean of unequal ones)",
+                "sd_ratio": "the ratio of unequal SDs",
+            }
+        return names
 
 
 class PairWords(ArmWords):
@@ -171,17 +199,20 @@ class PairWords(ArmWords):
 
     def quantity(self, measure: str) -> Quantity:
         if not measure.endswith(("_t", "_c")):
-            return quantity(measure)
+            return super().quantity(measure)
         of, name = quantity(measure[:-2]), self.names[measure.endswith("_t")]
+        if measure == "sd_t" and self._equal_sds():
+            name = "each arm"
         return dataclasses.replace(of, code=measure, words=f"{of.words}, {name}")
 
     def compared(self, keys: Keys) -> tuple[str, str] | None:
-        return None if keys else (self.names[1], self.names[0])
+        return self.names[1], self.names[0]
 
     def shown(self, deciding: Sequence[str]) -> list[str]:
-        equal = any(row["selected"] and row["sd"] == "equal" for row in self._models())
-        hidden = ("rho", "sd_t", "sd_c") if equal and "tau" in self._measures() else ("rho",)
-        return list(dict.fromkeys([*deciding, *(m for m in self._measures() if m not in hidden)]))
+        if "term" in self.tables["original"]:
+            return list(deciding)
+        hidden = ("rho", "sd_c") if self._equal_sds() else ("rho",)
+        return list(dict.fromkeys([*deciding, *(m for m in self.measures() if m not in hidden)]))
 
     def panels(self, deciding: Sequence[str]) -> list[str]:
         minor = ("sd_", "conditional_", "tau")
@@ -190,10 +221,11 @@ class PairWords(ArmWords):
 
     def figures(self) -> list[str]:
         of_counts = ["risks", "cochrane"] if self.arms.kind == "binary" else []
-        return [*(super().figures() if self._measures() else []), "forest", *of_counts]
+        return [*(super().figures() if self.measures() else []), "forest", *of_counts]
 
-    def usual_measure(self) -> str:
-        return self.settings.get("measure") or CONTRASTS[self.arms.kind][0]
+    def forest_measures(self, judged: Sequence[str]) -> list[str]:
+        usual = self.settings["measure"] or CONTRASTS[self.arms.kind][0]
+        return super().forest_measures(judged) or [usual]
 
     def study_effects(self, measure: str) -> StudyEffects:
         kind, measure = self.arms.kind, measure.removeprefix("conditional_")
@@ -218,9 +250,6 @@ class PairWords(ArmWords):
             (corrected & (missing == "")).tolist(),
         )
 
-    def _measures(self) -> list[str]:
-        return self.tables["original"]["measure"].unique().tolist()
-
 
 class NetworkWords(ArmWords):
     """Three or more treatments, and their ranks."""
@@ -239,16 +268,20 @@ class NetworkWords(ArmWords):
     def first_rank(self) -> str:
         """What rank 1 means. Only the user knows whether the event is good."""
         level = self.quantity(self._level_measure()).words
-        return {
+        first = {
             "desirable": f"best (lowest {level})",
             "undesirable": f"best (highest {level})",
         }.get(self.settings.get("small_values") or "", f"lowest {level}")
+        original = self.tables["original"]
+        return f"{first} at {original['term'].iloc[0]}" if "term" in original else first
 
     def more_tables(self) -> list[Table]:
         if not (ranking := self._ranking()):
             return []
         of = self.quantity(self._level_measure())
-        levels = {r["treatment"]: r for r in records(self.tables["original"], measure=of.code)}
+        # With moderators, treatments are ranked at the first setting.
+        own = records(self.tables["original"], measure=of.code)[: len(self.names)]
+        levels = {row["treatment"]: row for row in own}
         rows = [
             [
                 row["treatment"],

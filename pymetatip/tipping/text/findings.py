@@ -36,7 +36,7 @@ def tipping_findings(result: Any, found: Subjects) -> Findings:
         "tipping-point analysis (Han et al. 2024)."
     ]
     if found.deciding:
-        done = methods(words, result.versions, weighed=found.posterior is not None)
+        done = [*methods(words, weighed=found.posterior is not None), software(result.versions)]
         narrative += [*_estimates(found), *words.more_results()]
         shown = [tables.tipping_ranges(found), tables.estimates(found), *words.more_tables()]
         shown.append(tables.changes(found))
@@ -55,8 +55,8 @@ def tipping_findings(result: Any, found: Subjects) -> Findings:
     )
 
 
-def methods(words: Words, versions: Mapping[str, str], weighed: bool = True) -> list[str]:
-    """The model, the sweep and the software. A `weighed` parameter has a posterior."""
+def methods(words: Words, weighed: bool = True) -> list[str]:
+    """The model and the sweep. A `weighed` parameter has a posterior."""
     settings, axis = words.settings, words.axis
     span = f"from {words.searched()}" if settings[axis.name] else "over a range"
     null = "no effect" if settings["null"] is None else "the decision threshold"
@@ -67,7 +67,6 @@ def methods(words: Words, versions: Mapping[str, str], weighed: bool = True) -> 
         )
     if sizes := " or ".join(f"{100 * size:g}%" for size in _listed(settings["thresholds"])):
         recorded.append(f"where the estimate changed by more than {sizes}")
-    stan = f" with CmdStan {versions['cmdstan']}" if "cmdstan" in versions else ""
     return [
         *words.methods(),
         f"To find tipping points (after Han et al. 2024), we fixed the {axis.words} at values "
@@ -76,8 +75,13 @@ def methods(words: Words, versions: Mapping[str, str], weighed: bool = True) -> 
         "left free."
         if weighed
         else "",
-        f"We used pymetatip {versions['pymetatip']}{stan}.",
     ]
+
+
+def software(versions: Mapping[str, str]) -> str:
+    """What computed it."""
+    stan = f" with CmdStan {versions['cmdstan']}" if "cmdstan" in versions else ""
+    return f"We used pymetatip {versions['pymetatip']}{stan}."
 
 
 def search_cautions(found: Subjects) -> list[str]:

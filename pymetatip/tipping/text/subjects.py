@@ -14,7 +14,6 @@ from ...results.measures import LINEAR, Quantity
 from ...results.tables import records
 from ...sweep.rules import worry
 from ...sweep.words import Keys, Words
-from .models import words_of
 
 Row = Mapping[str, Any]
 
@@ -110,9 +109,8 @@ def keys_of(row: Row, columns: Iterable[str]) -> dict[str, str]:
 class Subjects:
     """Everything that a result estimates."""
 
-    def __init__(self, settings: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) -> None:
-        self.words = words = words_of(settings, tables)
-        self.axis, self.tables = words.axis, tables
+    def __init__(self, words: Words, tables: Mapping[str, pd.DataFrame]) -> None:
+        self.words, self.axis, self.tables = words, words.axis, tables
         columns = key_columns(tables["original"], words)
 
         def identity(row: Row) -> tuple[str, ...]:

@@ -14,11 +14,12 @@ _MOST_SIZED = 4
 
 def tipping_ranges(found: Subjects) -> Table:
     """Each stretch in which a conclusion tips, the most worrying first."""
-    others = [s for s in found.of(found.words.shown(found.leading)) if s not in found.deciding]
     tipping = [s for s in found.by_worry if s.flips]
-    # Measures that share a side of their nulls tip together, and one speaks for all.
-    said = [(s.keys, _ends(s)) for s in tipping]
-    tipping += [s for s in others if s.flips and (s.keys, _ends(s)) not in said]
+    if found.words.settings["null"] is None:
+        # Other measures are listed only if they tip elsewhere.
+        said = [_where(found, subject) for subject in tipping]
+        shown = found.of(found.words.shown(found.leading))
+        tipping += [s for s in shown if s.flips and _where(found, s) not in said]
     weighed, rows = found.posterior is not None, []
     names = _names(tipping)
     for subject, name in zip(tipping[:MOST_ROWS], names, strict=False):
@@ -45,7 +46,8 @@ def estimates(found: Subjects) -> Table:
         [name, subject.estimate(), *(f"{subject.row[column]:.1f}" for column in extras)]
         for subject, name in zip(subjects[:MOST_ROWS], _names(subjects), strict=False)
     ]
-    more = []
+    implied = [s for s in found.of([found.axis.implies or ""]) if s not in subjects[:MOST_ROWS]]
+    more = [[subject.title, subject.estimate()] for subject in implied]
     if found.posterior is not None:
         more.append([found.axis.title, found.parameter_estimate()])
     if not any(subject.keys for subject in found.deciding):
@@ -126,8 +128,8 @@ def _names(subjects: Sequence[Subject]) -> list[str]:
     return [subject.about if brief else subject.title for subject in subjects]
 
 
-def _ends(subject: Subject) -> list[tuple[float, float]]:
-    return [(flip["start"], flip["end"]) for flip in subject.flips]
+def _where(found: Subjects, subject: Subject) -> list[str]:
+    return [subject.about, *map(found.stretch, subject.flips)]
 
 
 def _unlisted(count: int, frame: str) -> str:

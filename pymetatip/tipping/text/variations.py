@@ -1,7 +1,6 @@
 """A sensitivity analysis's findings."""
 
 import math
-from collections import defaultdict
 from typing import Any
 
 from ...results.findings import Findings, Phrased, Table, verdict_in_words
@@ -18,14 +17,32 @@ def varied_subjects(result: Any) -> list[tuple[Subject, list[Row]]]:
     """Each original estimate with its rows, its own first; the most often changed come first."""
     words = words_of(result.settings, {"data": result.data})
     columns = key_columns(result.summary, words)
-    groups = defaultdict(list)
+    groups: dict[Any, list[Row]] = {}
+    first_with_keys: dict[Any, list[Row]] = {}
     for row in records(result.summary, error=""):
-        groups[row["measure"], *keys_of(row, columns).items()].append(row)
-    found: list[tuple[Subject, list[Row]]] = [
-        (Subject(words, dict(keys), measure, rows[0]), list(rows))
-        for (measure, *keys), rows in groups.items()
+        keys = tuple(keys_of(row, columns).items())
+        if row["check"] == "original":
+            first_with_keys.setdefault(keys, groups.setdefault((row["measure"], keys), []))
+        # A variation that changes the model may have another measure.
+        groups.get((row["measure"], keys), first_with_keys[keys]).append(row)
+    found = [
+        (Subject(words, dict(keys), measure, rows[0]), rows)
+        for (measure, keys), rows in groups.items()
     ]
     return sorted(found, key=lambda each: -sum(row["changed"] for row in each[1]))
+
+
+def variation_name(subject: Subject, row: Row) -> str:
+    """With its measure, if that is not the original's."""
+    if row["measure"] == subject.measure:
+        return row["variation"]
+    return f"{row['variation']} ({subject.words.quantity(row['measure']).words})"
+
+
+def comparable_limits(subject: Subject, row: Row) -> tuple[float, float, float]:
+    """A row's natural estimate and interval; NaN if they cannot share an axis with `subject`."""
+    same_kind = subject.words.quantity(row["measure"]).is_ratio == subject.quantity.is_ratio
+    return subject.limits(row) if same_kind else (math.nan,) * 3
 
 
 def sensitivity_findings(result: Any) -> Findings:
@@ -61,7 +78,11 @@ def sensitivity_findings(result: Any) -> Findings:
 
 def _meaning(subjects: list[tuple[Subject, list[Row]]], past: bool) -> str:
     changes, moves = ("changed", "moved") if past else ("changes", "moves")
-    pairs = [(rows[0], row) for _, rows in subjects for row in rows[1:]]
+    pairs = [
+        ({"conclusion": row["original_conclusion"], "verdict": row["original_verdict"]}, row)
+        for _, rows in subjects
+        for row in rows[1:]
+    ]
     total = counted(len({row["variation"] for _, row in pairs}), "variation", "variations")
     if all(math.isnan(subject.null) for subject, _ in subjects):
         return f"With no null value there is no conclusion to change in the {total}."
@@ -75,19 +96,18 @@ def _meaning(subjects: list[tuple[Subject, list[Row]]], past: bool) -> str:
     renamed = those(lambda first, row: first["verdict"] != row["verdict"], turned + moved)
     which = "The conclusion" if len(subjects) == 1 else "A conclusion"
     told = [f"{which} {changes} in {len(turned) or 'none'} of {total}"]
-    told[0] += f": {listing(turned)}." if turned else "."
+    told[0] += f": {listing(turned, separator='; ')}." if turned else "."
     if moved:
         more = " more" if turned else ""
-        told.append(
-            f"The verdict {moves} into or out of fragile in {len(moved)}{more}: {listing(moved)}."
-        )
+        names = listing(moved, separator="; ")
+        told.append(f"The verdict {moves} into or out of fragile in {len(moved)}{more}: {names}.")
     if renamed:
         told.append(f"In {len(renamed)}, the verdict {moves} among those that are not fragile.")
     return " ".join(told)
 
 
 def _spread(subject: Subject, rows: list[Row]) -> str:
-    medians = [subject.limits(row)[0] for row in rows]
+    medians = [subject.limits(row)[0] for row in rows if row["measure"] == subject.measure]
     text = (
         f"Originally {subject.name} was {subject.estimate()}; over the variations its median ran "
         f"from {subject.quantity.number(min(medians))} to {subject.quantity.number(max(medians))}"
@@ -105,7 +125,7 @@ def _table(subject: Subject, rows: list[Row]) -> Table:
     header = ["", "Estimate", f"Tips for {words.axis.symbol}", "Probability", "Verdict"]
     cells = [
         [
-            row["variation"],
+            variation_name(subject, row),
             subject.estimate(row),
             *([row["tips"], percent(row["probability"])] if row["tips"] else ["nowhere", ""]),
             verdict_in_words(row["verdict"]) + (" (!)" if row["changed"] else ""),

@@ -10,7 +10,7 @@ from ...results.text import capitalised, counted, listing, percent
 from ...sweep.rules import conclusion
 from .subjects import Subject, Subjects
 
-_MOST_TOLD = 2
+_MOST_TOLD = 4
 _DOUBTS = {
     "interval": "an end of the interval {is} within Monte Carlo error of {null}, so the "
     "conclusion {is} on the edge already",
@@ -77,17 +77,21 @@ class _Telling:
         if len(subjects) == 1:
             return self.whole(subjects[0])
         notable = [s for s in subjects if s.row["verdict"] != "robust"]
-        worst = [s for s in notable if s.row["verdict"] == notable[0].row["verdict"]][:_MOST_TOLD]
-        told = [sentence for subject in worst for sentence in self.whole(subject)]
-        if others := [self.briefly(s) for s in notable if s not in worst and s.flips]:
+        told = self.whole(notable[0]) if notable else []
+        if others := [self.briefly(subject) for subject in notable[1:] if subject.flips]:
             tips = self.tense("tips", "tipped")
-            told.append(f"A conclusion also {tips} for {listing(others, 5)}.")
+            told.append(f"A conclusion also {tips} for {listing(others, _MOST_TOLD, '; ')}.")
         return [*self.tally(subjects), *told]
 
     def briefly(self, subject: Subject) -> str:
-        chance = subject.row["probability"]
-        name = subject.about or subject.name
-        return name if math.isnan(chance) else f"{name} (probability {percent(chance)})"
+        ways = [
+            f"from {self.found.stretch(flip)} the interval "
+            + subject.lies(flip["direction"], self.past)
+            for flip in subject.flips
+        ]
+        if not math.isnan(chance := subject.row["probability"]):
+            ways.append(f"probability {percent(chance)}")
+        return f"{subject.about or subject.name} ({', '.join(ways)})"
 
     def tally(self, subjects: list[Subject]) -> list[str]:
         judged = [s for s in subjects if not math.isnan(s.null)]
@@ -119,6 +123,8 @@ class _Telling:
         if math.isnan(subject.null):
             return [stated, *self.without_null(subject)]
         told = [stated, self.conclusion(subject), *self.tipping(subject)]
+        if subject.row["conclusion"] == "across" and not subject.flips:
+            told.insert(0, f"The result {self.be} inconclusive throughout.")
         if subject.row["verdict"] == "borderline":
             doubt = _DOUBTS[subject.row["doubt"]].format_map(
                 {
@@ -136,25 +142,22 @@ class _Telling:
         text = f"The interval {subject.lies(side, self.past)}"
         if subject.null != subject.quantity.null:
             return f"{text}, the decision threshold."
-        return f"{text}, which {self.tense('shows', 'showed')} {_shown(subject, side)}."
+        return f"{text}{self.shown(', which', subject, side)}."
+
+    def shown(self, joint: str, subject: Subject, side: str) -> str:
+        what = _shown(subject, side) if subject.null == subject.quantity.null else ""
+        return f"{joint} {self.tense('shows', 'showed')} {what}" if what else ""
 
     def tipping(self, subject: Subject) -> list[str]:
         side, span = subject.row["conclusion"], f"{self.symbol} from {self.words.searched()}"
         if not subject.flips:
             if side == "across":
-                return [
-                    f"The result {self.be} inconclusive throughout: the interval "
-                    f"{subject.lies(side, self.past)} at every value of {span}."
-                ]
+                return [f"It {subject.lies(side, self.past)} at every value of {span}."]
             return [f"This conclusion {self.tense('does', 'did')} not tip for {span}."]
         ways = "; and ".join(
             f"for {self.symbol} from {self.found.stretch(flip)}, where the interval "
             f"{subject.lies(flip['direction'], self.past)}"
-            + (
-                f" and so {self.tense('shows', 'showed')} {_shown(subject, flip['direction'])}"
-                if subject.null == subject.quantity.null and len(subject.flips) == 1
-                else ""
-            )
+            + (self.shown(" and so", subject, flip["direction"]) if len(subject.flips) == 1 else "")
             for flip in subject.flips
         )
         return [f"This conclusion {self.tense('tips', 'tipped')} {ways}.", *self.chance(subject)]
@@ -164,7 +167,8 @@ class _Telling:
             return []
         chance = f"tipping probability {self.be} {percent(subject.row['probability'])}"
         if not math.isnan(uniform := subject.row.get("probability_uniform", math.nan)):
-            chance += f" ({percent(uniform)} under a uniform prior for {self.symbol})"
+            other = "the same" if chance.endswith(f" {percent(uniform)}") else percent(uniform)
+            chance += f" ({other} with a uniform prior for {self.symbol})"
         inside = any(flip["in_interval"] for flip in subject.flips)
         where = self.tense("reach", "reached") + " inside" if inside else self.tense("lie", "lay")
         lower, upper = self.found.posterior["lower"], self.found.posterior["upper"]
@@ -186,10 +190,12 @@ class _Telling:
 def _shown(subject: Subject, side: str) -> str:
     """What an interval on that side of no effect shows."""
     of, groups = subject.quantity.of, subject.words.compared(subject.keys)
+    if subject.quantity.is_change:
+        return "no clear change in the effect" if side == "across" else "that the effect varies"
     if side == "across":
         return "no clear difference" if of else "no clear effect"
     if not of:
-        return f"a {'negative' if side == 'below' else 'positive'} effect"
+        return ""
     level = f"a {'lower' if side == 'below' else 'higher'} {of}"
     return f"{level} in the {groups[0]} arm than in the {groups[1]} arm" if groups else level
 

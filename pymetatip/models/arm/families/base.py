@@ -27,6 +27,10 @@ class Family(ABC):
     """Each link's number in ``families.stan``; the first is the default."""
     prior_source: ClassVar[str]
     """Where the default priors of the SDs and rho come from."""
+    model_words: ClassVar[str]
+    """The model, for a paper; ``{link}`` stands for the link."""
+    marginal_words: ClassVar[str]
+    """What its effects compare."""
     is_quadratic: ClassVar[bool] = False
     """Whether the log likelihood is, so that a study integrates exactly."""
     origin, unit = 0.0, 1.0

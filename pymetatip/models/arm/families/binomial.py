@@ -19,6 +19,11 @@ class Binomial(Family):
     name, kind, needs = "binomial", "binary", "events and n"
     links: ClassVar = {"logit": 1, "probit": 2, "cloglog": 3}
     prior_source = "learnt"
+    model_words = (
+        "binomial model with a {link} link and correlated normal random effects, keeping "
+        "single-arm and double-zero studies and using no continuity correction"
+    )
+    marginal_words = "marginal risks"
 
     def outcomes(self, arms: Arms) -> tuple[np.ndarray, np.ndarray]:
         return arms.by_study("events").to_numpy(), arms.by_study("n").to_numpy()

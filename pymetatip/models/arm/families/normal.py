@@ -22,6 +22,11 @@ class Gaussian(Family):
     name, kind, needs = "normal", "mean", "a mean, its SD and n"
     links: ClassVar = {"identity": 5}
     prior_source = "matched_to_rhodes"
+    model_words = (
+        "normal model with correlated normal random effects on the means, keeping single-arm "
+        "studies and taking each arm's SD as known"
+    )
+    marginal_words = "the arms' means over studies"
     is_quadratic = True
 
     def __init__(self, arms: Arms, link: str | None, marginal: str) -> None:

@@ -21,6 +21,11 @@ class Poisson(Family):
     name, kind, needs = "poisson", "rate", "events and a person-time"
     links: ClassVar = {"log": 4}
     prior_source = "learnt_for_hazards"
+    model_words = (
+        "Poisson model with correlated normal random effects on the log rates, keeping single-arm "
+        "and double-zero studies and using no continuity correction"
+    )
+    marginal_words = "marginal rates"
 
     def __init__(self, arms: Arms, link: str | None, marginal: str) -> None:
         super().__init__(arms, link, marginal)
