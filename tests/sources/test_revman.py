@@ -198,3 +198,111 @@ def test_a_real_continuous_outcome_gives_the_mean_difference_that_revman_printed
     effects = load_effects(f"{shared}/data/revman/Fleiss1993_CR.csv#1.2")
     pooled = np.average(effects.table["yi"], weights=1 / effects.table["vi"])
     assert (effects.measure, pooled) == ("MD", pytest.approx(-0.70938839, abs=1e-8))
+
+
+PRINTED = "Analysis group,Analysis number,Analysis name,Subgroup,Subgroup number,Study,"
+PRINTED += "Experimental cases,Experimental N,Control cases,Control N,Weight,Mean,CI start,CI end"
+TRIALS = [("A", 10, 50, 20, 50), ("B", 5, 40, 10, 40), ("C", 9, 30, 6, 30), ("D", 2, 20, 4, 20)]
+ODDS, RISKS = np.array([0.375, 0.428571, 1.714286, 0.444444]), [0.5, 0.5, 1.5, 0.5]
+
+
+def printed_rows(path, shown, weights=(25,) * 4):
+    groups = [("Age &gt; 65", 3)] * 2 + [("Age &lt; 65", 1)] * 2
+    rows = zip(groups, TRIALS, weights, shown, strict=True)
+    path.write_bytes(csv(PRINTED, [[1, 1, "Death", *g, *t, w, x, 0.1, 9] for g, t, w, x in rows]))
+    return read_source(path)
+
+
+@pytest.mark.parametrize(
+    ("shown", "events"),
+    [
+        (ODDS, [10, 5, 9, 2]),
+        (RISKS, [10, 5, 9, 2]),
+        ([-0.2, -0.125, 0.1, -0.1], [10, 5, 9, 2]),
+        (1 / ODDS, [40, 35, 21, 18]),
+        ([40 / 30, 35 / 30, 21 / 24, 18 / 16], [40, 35, 21, 18]),
+    ],
+)
+def test_the_printed_estimates_show_whether_events_were_swapped(path, shown, events):
+    (analysis,) = printed_rows(path, shown)
+    assert analysis.source.table["events_t"].tolist() == events
+
+
+def test_a_row_that_does_not_give_its_printed_estimate_is_named(path):
+    (analysis,) = printed_rows(path, ODDS * [1, 1, 1.1, 1])
+    assert "beside it for: C." in analysis.error
+
+
+def test_the_weights_show_what_the_review_pools(path):
+    labels = [
+        (a.labels["analysis"], a.labels["subgroup"]) for a in printed_rows(path, ODDS, [50] * 4)
+    ]
+    assert labels == [("1.1.3", "Age > 65"), ("1.1.1", "Age < 65")]
+    assert "totals are switched off" in printed_rows(path, ODDS, [0] * 4)[0].error
+
+
+def test_an_outcome_without_totals_is_not_pooled(path):
+    path.write_bytes(rm5().replace(b'TOTALS="YES"', b'TOTALS="NO"'))
+    assert ["switched off" in analysis.error for analysis in read_source(path)] == [1, 0, 0]
+
+
+def test_a_package_that_has_lost_a_row_is_refused(path):
+    rows = data_rows([[1, 1, "Death", "", "", *trial, ""] for trial in TRIALS[:3]])
+    settings = csv(
+        "Analysis group,Analysis number,Data type,Experimental N", [[1, 1, "Dichotomous", 140]]
+    )
+    path.write_bytes(
+        zipped(**{"data-rows.csv": rows, "overall-estimates-and-settings.csv": settings})
+    )
+    with pytest.raises(mt.InputError, match="140 treated patients, and its rows hold 120"):
+        mt.read_arms(path)
+
+
+def one_outcome(tag, measure, *rows):
+    data = "".join(f'<{tag}_DATA STUDY_ID="STD-{name}" {row}/>' for name, row in rows)
+    outcome = (
+        f'<{tag}_OUTCOME NO="1"><EFFECT_MEASURE>{measure}</EFFECT_MEASURE>{data}</{tag}_OUTCOME>'
+    )
+    comparison = f'<ANALYSES_AND_DATA><COMPARISON NO="1">{outcome}</COMPARISON></ANALYSES_AND_DATA>'
+    return f"<COCHRANE_REVIEW>{comparison}</COCHRANE_REVIEW>".encode()
+
+
+def exported(data_type, header, *rows):
+    names = "Comparison Number,Outcome Number,Subgroup Number,Name,Data Type,Effect Measure,"
+    studies = [[1, 1, 0, name, "", "", *row] for name, row in zip("AB", rows, strict=True)]
+    return csv(names + header, [[1, 1, 0, "Death", data_type, "Hazard Ratio", *rows[0]], *studies])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        one_outcome(
+            "IV",
+            "Hazard Ratio",
+            ("A", 'ESTIMATE="-0.5" SE="0.5"'),
+            ("B", 'ESTIMATE="0.25" SE="0.25"'),
+        ),
+        one_outcome("IPD", "Hazard Ratio", ("A", 'O_E="-2" VAR="4"'), ("B", 'O_E="4" VAR="16"')),
+        exported("INV", "Effect Estimate,SE", (0.606531, 0.5), (1.284025, 0.25)),
+        exported("INV", "Effect Estimate,SE", (-0.5, 0.5), (0.25, 0.25)),
+        exported("IPD", "O-E,Var", (-2, 4), (4, 16)),
+        csv(
+            "Analysis group,Analysis number,Study,Control N,GIV Mean,GIV SE,Mean",
+            [[1, 1, "A", 0, -0.5, 0.5, 0.606531], [1, 1, "B", 0, 0.25, 0.25, 1.284025]],
+        ),
+    ],
+    ids=range(6),
+)
+def test_generic_and_observed_minus_expected_outcomes_are_effects(path, content):
+    path.write_bytes(content)
+    effects = load_effects(path, measure="HR")
+    np.testing.assert_allclose(effects.table[["yi", "vi"]], [[-0.5, 0.25], [0.25, 0.0625]], 1e-5)
+
+
+def test_a_mean_difference_keeps_its_arms(path):
+    row = 'MEAN_1="{}" SD_1="2" TOTAL_1="10" MEAN_2="1" SD_2="{}" TOTAL_2="{}"'.format
+    rows = [("A", row(3, 4, 11)), ("Alone", row(5, 0, 0)), ("Spreadless", row(7, 0, 9))]
+    path.write_bytes(one_outcome("CONT", "Mean Difference", *rows))
+    arms = mt.read_arms(path)
+    assert arms.iloc[:, 2:].to_numpy().tolist() == [[3, 2, 10], [1, 4, 11], [5, 2, 10]]
+    assert "having no SD: Spreadless" in arms.attrs["notes"][1]

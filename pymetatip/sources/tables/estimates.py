@@ -76,10 +76,10 @@ def read_estimates(
 
 def is_lopsided(estimate: np.ndarray, limits: np.ndarray) -> bool | None:
     """Whether intervals are symmetric as ratios and not as they stand; None if they cannot tell."""
-    rows = ~np.isnan(estimate + limits.sum(axis=0))
-    estimate, limits = estimate[rows], limits[:, rows]
     if (estimate <= 0).any() or (limits < 0).any():
         return False
+    rows = ~np.isnan(estimate + limits.sum(axis=0))
+    estimate, limits = estimate[rows], limits[:, rows]
     noise = rounding(estimate, limits) + 1e-3 * (limits[1] - limits[0])
     plain, ratio = (
         (abs(centre - estimate) / noise).sum()
