@@ -86,6 +86,26 @@ def numbers(column: pd.Series, studies: Sequence[str]) -> np.ndarray:
     return values
 
 
+def number_parts(
+    column: pd.Series, pattern: re.Pattern[str], studies: list[str]
+) -> list[np.ndarray]:
+    """The numbers that `pattern` finds in each cell. Any other cell is just the first of them."""
+    cells = column.tolist()
+    found = [
+        pattern.fullmatch(label(c)) if isinstance(c, str) and len(c) < 80 else None for c in cells
+    ]
+    parts = [
+        [part_of(cell, text.replace(" ", "")) for text in match.groups()]
+        if match
+        else [cell, *[None] * (pattern.groups - 1)]
+        for cell, match in zip(cells, found, strict=True)
+    ]
+    return [
+        numbers(pd.Series([row[i] for row in parts], name=column.name, dtype=object), studies)
+        for i in range(pattern.groups)
+    ]
+
+
 def counts(column: pd.Series, studies: Sequence[str]) -> np.ndarray:
     """A column of whole numbers from 0 up, as floats so that absent ones can be NaN."""
     if column.dtype.kind in "iuf":

@@ -12,7 +12,7 @@ ROLE_WORDS = {
         *("time", "person time", "time at risk", "py", "pyears", "pyrs"),
         *(f"{who} {unit}" for who in ("person", "patient") for unit in ("years", "months", "days")),
     ),
-    "mean": ("mean", "m"),
+    "mean": ("mean", "m", "mean (SD)"),
     "sd": ("sd", "std dev", "stdev", "standard deviation"),
     "se": ("se", "sem", "std err", "standard error"),
 }

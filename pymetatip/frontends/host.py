@@ -51,7 +51,7 @@ def answer(request: bytes, extract: Extract) -> bytearray:
     try:
         reply = _described(_call(extract, **wire.unpack(bytes(request[1:]))))
     except Exception as error:
-        condition = _CONDITIONS.get(type(error))
+        condition = next((c for kind, c in _CONDITIONS.items() if isinstance(error, kind)), None)
         message = str(error) if condition else f"{type(error).__name__}: {error}"
         reply = {"error": message, "condition": condition}
     return bytearray(serialized(reply))  # which reticulate makes a raw vector

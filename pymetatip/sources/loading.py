@@ -16,7 +16,7 @@ from .r_fits.readers import r_any, r_arms, r_effects, r_source
 from .r_fits.studies import Studies
 from .reading import read_table
 from .tables.arms import table_arms
-from .tables.effects import has_arms, table_effects
+from .tables.effects import arms_suffice, has_arms, table_effects
 from .tables.layouts import KIND_WORDS
 
 
@@ -101,7 +101,7 @@ def load_any(
         return r_any(source, columns, measure, reference, covariates)
     if not isinstance(source, Arms | Effects):
         source = read_table(source)
-    if has_arms(source, columns, measure):
+    if arms_suffice(source, columns, measure):
         return load_arms(source, columns, reference, covariates, kind=None)
     return load_effects(source, columns, measure, reference, covariates)
 

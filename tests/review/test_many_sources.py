@@ -55,6 +55,7 @@ def test_a_list_of_fits_from_r():
     script = f"""{FITS}
     review <- metatip::run_review(c(fits, list(d[1:3, ])), model = "contrast", cores = 1)
     with(review$summary, cat(sort(paste(source, studies, measure)), sep = ";"))
+    cat(";", nrow(metatip::run_review(fits, model = "contrast", cores = 1)$summary), sep = "")
     """
     printed = subprocess.check_output(["Rscript", "-"], input=script, text=True)
-    assert printed == "3 3 RR;all 13 RR;early 6 RR"
+    assert printed == "3 3 RR;all 13 RR;early 6 RR;2"

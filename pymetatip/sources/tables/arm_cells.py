@@ -5,8 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 
-from ...data.cells import counts, label, numbers, part_of, refuse
-from ...data.columns import Columns, is_percentage
+from ...data.cells import counts, label, number_parts, numbers, part_of, refuse
+from ...data.columns import Columns, is_percentage, key
 from ...errors import InputError
 from ...results.text import listing
 
@@ -14,6 +14,12 @@ _COUNT = re.compile(
     r"(?P<events>-?\d[\d\s.,']*?)(?: ?(?:/|of|out of) ?(?P<n>\d[\d\s.,']*?))?"
     r"(?: ?[(\[] ?(?P<percent>\d+(?:[.,]\d+)?) ?%? ?[)\]])?"
 )
+_MEAN_AND_SD = re.compile(r"([-−–+]?[\d.,]+) ?(?:\(|±|\+/-) ?([\d.,]+) ?\)?")
+
+
+def holds_sd(name: str) -> bool:
+    """Whether a column of means says that its cells are typed as 5.2 (1.1)."""
+    return "meansd" in key(name)
 
 
 def arm_values(table: pd.DataFrame, found: Columns, kind: str, studies: list[str]) -> np.ndarray:
@@ -24,15 +30,17 @@ def arm_values(table: pd.DataFrame, found: Columns, kind: str, studies: list[str
         events = _counts_alone(table[found["events"]], studies)
         return np.array([events, numbers(table[found["time"]], studies)])
     n = _counts_alone(table[found["n"]], studies)
-    sd = np.full(len(table), np.nan)
+    mean, sd = number_parts(table[found["mean"]], _MEAN_AND_SD, studies)
+    problem = 'is two numbers. If the second is the SD, call the column "mean (SD)".'
+    refuse(~np.isnan(sd) & (not holds_sd(found["mean"])), table[found["mean"]], studies, problem)
     if "se" in found:
-        sd = numbers(table[found["se"]], studies) * np.sqrt(n)
+        sd = np.where(np.isnan(sd), numbers(table[found["se"]], studies) * np.sqrt(n), sd)
     if "sd" in found:
         typed = numbers(table[found["sd"]], studies)
-        problem = f'is not "{found.get("se")}" times the root of n. Keep one of the two columns.'
+        problem = "disagrees with the SD or the SE beside it. Keep one of the two columns."
         refuse((typed > 2 * sd) | (sd > 2 * typed), table[found["sd"]], studies, problem)
         sd = np.where(np.isnan(typed), sd, typed)
-    return np.array([numbers(table[found["mean"]], studies), sd, n])
+    return np.array([mean, sd, n])
 
 
 def arm_counts(

@@ -1,13 +1,15 @@
 """One estimate and variance a study, read from a table or derived from its arms."""
 
+import contextlib
 import dataclasses
 import math
 from collections.abc import Mapping
 
+import numpy as np
 import pandas as pd
 
 from ...data.arm_checks import check_study_limit, note_left_out, with_reference
-from ...data.cells import label
+from ...data.cells import label, numbers, rounding
 from ...data.columns import Columns, key, row_labels
 from ...data.covariates import Covariates, covariate_columns, study_covariates
 from ...data.effect_sizes import KIND_OF
@@ -16,6 +18,7 @@ from ...data.names import ARM_ROLES, CONTROL_NAMES
 from ...data.tables import CONTROL, TREATED, Arms, Effects, Source, StudyRows
 from ...errors import InputError
 from ...results.text import listing
+from .arm_cells import arm_values
 from .arms import table_arms
 from .entries import (
     Entry,
@@ -28,7 +31,7 @@ from .entries import (
 )
 from .estimate_columns import EstimateColumns, estimate_columns
 from .estimates import read_estimates
-from .layouts import NoArmsError, arm_layout
+from .layouts import MissingColumnsError, TwoKindsError, arm_layout
 from .other_columns import UNITS, compared_treatments, refuse_mixtures
 from .repeats import separate_trials
 from .summaries import without_summaries
@@ -48,27 +51,32 @@ def table_effects(
     """The checked effects of a table: its own estimates, or else those that its arms give."""
     if found := _estimates_to_use(source.table, columns, measure):
         return _effects(source, found, measure, reference, covariates)
+    measure = measure or ("SMD" if _standardises(source.table, columns) else None)
     arms = table_arms(source, columns, reference=reference, covariates=covariates, measure=measure)
     return effects_of_arms(with_reference(arms, reference), measure)
 
 
-def has_arms(source: Source, columns: Columns | None, measure: str | None = None) -> bool:
-    """False if the table has only estimates, or `columns` or `measure` asks for those."""
-    if measure in WITHOUT_ARMS:
-        return False
+def has_arms(source: Source, columns: Columns | None) -> bool:
+    """False if the table has only estimates, or `columns` asks for those."""
     if isinstance(source, Arms | Effects):
         return isinstance(source, Arms)
-    if _asks_for_arms(columns):
-        return True
-    if set(columns or ()) <= {"study"} and _has_layout(source.table, columns):
+    if _asks_for_arms(columns) or _has_layout(source.table, columns):
         return True
     return estimate_columns(source.table, columns) is None
+
+
+def arms_suffice(source: Source, columns: Columns | None, measure: str | None) -> bool:
+    """Whether there are arms, and they can give `measure` or else the table's own estimates."""
+    if measure in WITHOUT_ARMS or not has_arms(source, columns):
+        return False
+    return bool(measure) or isinstance(source, Arms) or not _standardises(source.table, columns)
 
 
 def require_columns(table: pd.DataFrame, columns: Columns | None) -> None:
     """Refuse a table that has the columns neither of arms nor of estimates."""
     if has_arms(Source(table), columns):
-        arm_layout(table, columns)
+        with contextlib.suppress(TwoKindsError):  # an analysis's options may settle it
+            arm_layout(table, columns)
 
 
 def _asks_for_arms(columns: Columns | None) -> bool:
@@ -76,11 +84,32 @@ def _asks_for_arms(columns: Columns | None) -> bool:
 
 
 def _has_layout(table: pd.DataFrame, columns: Columns | None) -> bool:
+    """Whether the table's own names give arms, even if they leave a choice to be made."""
+    if not set(columns or ()) <= {"study"}:
+        return False
     try:
         arm_layout(table, columns)
     except InputError as error:
-        return not isinstance(error, NoArmsError)
+        return not isinstance(error, MissingColumnsError)
     return True
+
+
+def _standardises(table: pd.DataFrame, columns: Columns | None) -> bool:
+    """Whether two arms' means stand beside estimates that are not their differences."""
+    try:
+        layout = arm_layout(table, columns)
+        if layout.kind != "mean" or len(layout.arms) != 2 or _asks_for_arms(columns):
+            return False
+        found = estimate_columns(table, columns)
+        if found is None or found.measure:
+            return found is not None and found.measure == "SMD"
+        rows = [""] * len(table)
+        first, second = (arm_values(table, arm, "mean", rows)[0] for arm in layout.arms.values())
+        yi = numbers(table[found.estimate], rows)
+    except InputError:  # reading the table will name the fault
+        return False
+    slack = 3 * max(rounding(yi), rounding(first, second))
+    return bool(np.sum(abs(abs(yi) - abs(first - second)) > slack) > len(table) / 2)
 
 
 def _estimates_to_use(
@@ -89,14 +118,13 @@ def _estimates_to_use(
     """Beside arms, only a ``yi`` and its variance are data. An OR there is rounded for display."""
     if _asks_for_arms(columns):
         return None
-    derivable = measure is None or measure in KIND_OF
-    if derivable and set(columns or ()) <= {"study"} and _has_layout(table, columns):
-        found = estimate_columns(table, columns, by_measure=False)
-        is_arm_mean = (
-            found and key(found.estimate) == "y" and arm_layout(table, columns).kind == "mean"
-        )
-        return found if found and {"vi", "sei"} & set(found.roles) and not is_arm_mean else None
-    return estimate_columns(table, columns)
+    if not _has_layout(table, columns) or (measure and measure not in KIND_OF):
+        return estimate_columns(table, columns)
+    found = estimate_columns(table, columns, by_measure=False)
+    if found is None or not {"vi", "sei"} & set(found.roles):
+        return None
+    is_arm_mean = key(found.estimate) == "y" and arm_layout(table, columns).kind == "mean"
+    return None if is_arm_mean else found
 
 
 def _effects(

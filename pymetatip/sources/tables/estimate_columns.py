@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from ...data.cells import label
-from ...data.columns import Columns, key, match_columns
+from ...data.columns import Columns, key, match_columns, require_column
 from ...data.names import EFFECT_NAMES, MEASURE_WORDS
 from ...data.tables import LOG_MEASURES
 from ...errors import InputError
@@ -93,6 +93,7 @@ def estimate_columns(
             roles |= {role: _only(found, role)} if found else {}
     if asked & set(_ROLES):
         roles = {role: name for role, name in roles.items() if role in asked or role not in _ROLES}
+    roles = {role: require_column(table, name, "columns=") for role, name in roles.items()}
     measure, is_log = named_measure(roles["yi"])
     by_convention = key(roles["yi"]) in ("yi", "te") or "yi" in asked
     logged = is_log if measure in LOG_MEASURES else True if is_log or by_convention else None

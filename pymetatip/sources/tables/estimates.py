@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...data.cells import counts, is_absent, label, numbers, part_of, refuse, rounding
+from ...data.cells import counts, is_absent, label, number_parts, numbers, refuse, rounding
 from ...data.tables import LOG_MEASURES
 from ...errors import InputError
 from ...results.text import listing
@@ -143,7 +143,7 @@ def _with_limits(
     table: pd.DataFrame, found: EstimateColumns, studies: list[str]
 ) -> tuple[np.ndarray, np.ndarray]:
     """The estimates, and their lower and upper limits; NaN where there are none."""
-    estimate, *limits = _parts(table[found.estimate], _WITH_INTERVAL, studies)
+    estimate, *limits = number_parts(table[found.estimate], _WITH_INTERVAL, studies)
     if {"lower", "upper"} <= set(found.roles):
         limits = [numbers(table[found.roles[role]], studies) for role in ("lower", "upper")]
     elif "interval" in found.roles and np.isnan(limits).all():
@@ -151,26 +151,8 @@ def _with_limits(
         unread = [not is_absent(c) and not _INTERVAL.fullmatch(label(c)) for c in column.tolist()]
         if not (any(unread) and {"vi", "sei"} & set(found.roles)):
             refuse(unread, column, studies, 'is not an interval such as "0.48 to 0.80".')
-            limits = _parts(column, _INTERVAL, studies)
+            limits = number_parts(column, _INTERVAL, studies)
     return estimate, np.array(limits)
-
-
-def _parts(column: pd.Series, pattern: re.Pattern[str], studies: list[str]) -> list[np.ndarray]:
-    """The numbers that `pattern` finds in each cell. Any other cell is just the first of them."""
-    cells = column.tolist()
-    found = [
-        pattern.fullmatch(label(c)) if isinstance(c, str) and len(c) < 80 else None for c in cells
-    ]
-    parts = [
-        [part_of(cell, text.replace(" ", "")) for text in match.groups()]
-        if match
-        else [cell, *[None] * (pattern.groups - 1)]
-        for cell, match in zip(cells, found, strict=True)
-    ]
-    return [
-        numbers(pd.Series([row[i] for row in parts], name=column.name, dtype=object), studies)
-        for i in range(pattern.groups)
-    ]
 
 
 def _standard_errors(table: pd.DataFrame, found: EstimateColumns, studies: list[str]) -> np.ndarray:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from ...data.cells import is_absent, label
-from ...data.columns import Columns, key, match_columns, plain_key
+from ...data.columns import Columns, find_column, key, match_columns, plain_key
 from ...data.names import (
     ARM_ROLES,
     CONTROL_NAMES,
@@ -22,6 +22,7 @@ from ...data.names import (
 from ...data.tables import ARM_COLUMNS, CONTROL, TREATED
 from ...errors import InputError
 from ...results.text import listing
+from .arm_cells import holds_sd
 
 _TREATMENT_WORDS = ("t", "trt", "treat", "treatment", "arm", "drug", "intervention", "name")
 _FRACTION = re.compile(r"\d ?(/|of|out of) ?\d")
@@ -53,8 +54,12 @@ class Layout:
         return {name for arm in self.arms.values() for name in arm.values()} | {self.study or ""}
 
 
-class NoArmsError(InputError):
+class MissingColumnsError(InputError):
     """The table does not have the columns of arms."""
+
+
+class TwoKindsError(InputError):
+    """The table's arms could be of two kinds."""
 
 
 def arm_layout(
@@ -68,10 +73,12 @@ def arm_layout(
         if _missing(table, layout):
             partial.append(layout)
             continue
+        for name in filter(None, layout.columns):
+            find_column(table, name)  # which refuses two of one name
         if layout.kind == "binary" and not kind:
             _refuse_person_time(table, asked, layout)
         return layout
-    raise NoArmsError(_what_is_missing(table, partial, kind))
+    raise MissingColumnsError(_what_is_missing(table, partial, kind))
 
 
 def missing_header(table: pd.DataFrame) -> str:
@@ -219,6 +226,7 @@ def _missing(table: pd.DataFrame, layout: Layout) -> list[str]:
         if layout.kind == "binary" and "events" in arm and "n" not in has:
             cells = table[arm["events"]].to_numpy().ravel()
             has |= {"n"} if any(_FRACTION.search(label(cell)) for cell in cells) else set()
+        has |= {"sd"} if holds_sd(arm.get("mean", "")) else set()
         needed = [*ARM_COLUMNS[layout.kind], *([] if name else ["treatment"])]
         missing += [role + ending for role in needed if role not in has]
     if layout.shape == "long" and layout.study is None:
@@ -244,7 +252,7 @@ def _refuse_person_time(table: pd.DataFrame, asked: dict[str, str], binary: Layo
             f'columns={{"n{ending}": "{size}"}} for risks, '
             f'or columns={{"time{ending}": "{names[0]}"}} for rates'
         )
-        raise InputError(
+        raise TwoKindsError(
             f"The events have both numbers of patients and person-time ({listing(names)}). Choose "
             + ("by removing one of them." if rate.shape == "tagged" else f"{by_name}.")
         )

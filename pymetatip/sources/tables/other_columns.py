@@ -38,7 +38,7 @@ class Hazard:
 
 _HAZARDS = (
     Hazard(
-        f"({'|'.join(GROUPING_NAMES)}|endpoint)(name|label|id|no|type|measure)?|outclab|complab",
+        f"({'|'.join(GROUPING_NAMES)}|endpoint)(name|label|id|no|type|measure)?|eventtype|outclab|complab",
         "Keep the rows of one, or analyse each with `pymetatip review` or run_review. To pool "
         "them all the same, remove the column.",
     ),
@@ -59,7 +59,7 @@ _HAZARDS = (
     ),
 )
 UNITS = Hazard(
-    "(time)?units?(measure(ment)?)?", "Convert them to one unit, or choose a measure that has none."
+    "(time)?units?(measure(ment)?)?", 'Convert them to one unit, or use measure="SMD" for means.'
 )
 
 

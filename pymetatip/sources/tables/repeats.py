@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ...data.cells import label
-from ...data.columns import key, plain_key
+from ...data.columns import key
 from ...errors import InputError
 from ...results.text import listing
 from .entries import Entry, Values
@@ -21,21 +21,37 @@ _DOSE = re.compile(
     r"|\d ?(m?g|mcg|[µμu]g|iu|ml|gy)\b",
     re.IGNORECASE,
 )
+_MOST_ARMS = 10
 _NOT_NAMES = {"study", "trial", "rct", "cohort", "site", "centre", "center", "experiment", "row"}
 _NOT_NAMES |= {"the", "van", "von", "de", "der", "di", "da", "la", "le", "al", "el"}
 _SAME_PATIENTS = re.compile(
     r"time|follow|visit|^(week|month|day)s?$|outcome|endpoint|measure|scale|analysis|population"
     r"|model|adjust|^esid$|^effectid$|extractor|reviewer"
 )
+_SAME_CONTROL = re.compile("treat|trt|^arm|group|dose|drug|intervention|compar|control")
 
 
 def stem(name: str) -> str:
-    """The part of a label that names a report: up to its year, or else its first word."""
+    """The part of a label that names a report: up to its year, or else its first word.
+
+    A number or letter after that word is part of the name, as in "ISIS 2" or "Paper B".
+    """
     if year := _YEAR.search(name):
         return key(name[: year.end()]) if key(name[: year.start()]) else ""
-    words = re.split(r"[\s_(,:;]+|-(?=[a-z])", name)
-    first = key(words[0]) if key(words[0]) not in _NOT_NAMES else key("".join(words[:2]))
-    return "" if _DOSE.match(name) else first
+    first, second, *_ = *re.split(r"[\s_(,:;]+|-(?=[a-z])", name), ""
+    is_serial = (second.isdecimal() or len(second) == 1) and not _DOSE.search(name)
+    if is_serial or key(first) in _NOT_NAMES:
+        return key(first + second)
+    return "" if _DOSE.match(name) else key(first)
+
+
+def is_labelled_like(name: str, others: list[str]) -> bool:
+    """Whether a label has the form of the others, as another study's would."""
+    forms = {
+        "year" if _YEAR.search(text) else re.sub(r"\d+|\b[A-Z]{1,2}$", "#", text)
+        for text in (name, *others)
+    }
+    return len(forms) == 1
 
 
 def pooled_arm(arms: list[Values], kind: str) -> Values:
@@ -57,7 +73,7 @@ def separate_trials(
     table: pd.DataFrame, entries: list[Entry], kind: str, control: str, notes: list[str]
 ) -> list[Entry]:
     """One entry for each trial, under its own label. `control` is empty if it is not known."""
-    _refuse_same_patients(table, entries)
+    _refuse_same_patients(table, entries, kind)
     if kind != "effect":
         groups = _sharing_an_arm(entries, kind, control, notes)
         entries = [g[0] if len(g) == 1 else _merged(g, kind, control, notes) for g in groups]
@@ -77,12 +93,14 @@ def _differing(table: pd.DataFrame, group: list[Entry]) -> list[str]:
     return [str(name) for name, cells in rows.items() if len({*map(label, cells)} - {""}) > 1]
 
 
-def _refuse_same_patients(table: pd.DataFrame, entries: list[Entry]) -> None:
+def _refuse_same_patients(table: pd.DataFrame, entries: list[Entry], kind: str) -> None:
     """A study that comes again at another time, or under another heading, has the same patients."""
     repeated = _by_label(entries)
     if not repeated:
         return
-    telling = table.loc[:, [bool(_SAME_PATIENTS.search(plain_key(name))) for name in table]]
+    # Arms show whether a control is shared, but estimates of two doses do not.
+    patterns = (_SAME_PATIENTS, _SAME_CONTROL) if kind == "effect" else (_SAME_PATIENTS,)
+    telling = table.loc[:, [any(p.search(key(name)) for p in patterns) for name in table]]
     for name, group in repeated.items():
         apart = [f'in the column "{column}"' for column in _differing(telling, group)]
         if len(headings := dict.fromkeys(entry.heading for entry in group)) > 1:
@@ -106,6 +124,9 @@ def _sharing_an_arm(
         group_of.update(dict.fromkeys(whole, sorted(whole, key=lambda entry: entry.rows[0])))
 
     stems = {entry: stem(entry.label) or entry.label for entry in entries}
+    # A word that begins more labels than a trial has arms is not an author's name.
+    common = {name for name, count in Counter(stems.values()).items() if count > _MOST_ARMS}
+    stems |= {entry: entry.label for entry in entries if stems[entry] in common}
     alike: dict[tuple[str, str, Values], list[Entry]] = {}
     for above, entry in itertools.pairwise([None, *entries]):
         assert entry is not None
@@ -161,7 +182,8 @@ def _refuse_unexplained(above: Entry, entry: Entry, control: str, kind: str) -> 
     values = entry.arms.get(control)
     if values is None or values != above.arms.get(control) or not _is_telling(values, kind, False):
         return
-    if len({found[0] for e in (above, entry) if (found := _YEAR.search(e.label))}) < 2:
+    first, second = ((found := _YEAR.search(e.label)) and found[0] for e in (above, entry))
+    if first == second and (first or not is_labelled_like(above.label, [entry.label])):
         raise InputError(
             f'"{above.label}" and "{entry.label}" have one control, {shown_arm(values, kind)}. '
             "If they are arms of one trial, give them the same label, and it will count once. If "

@@ -8,8 +8,8 @@ from ...data.columns import TOTAL_LABELS, key
 from ...data.names import CONTROL_NAMES
 from ...errors import InputError
 from ...results.text import listing
-from .entries import Entry, Values
-from .repeats import stem
+from .entries import Entry, Values, require_labels
+from .repeats import is_labelled_like, stem
 
 _SUMMARY = re.compile(
     r"(sub-?total|overall|pooled|summary|(random|fixed|common)[- ]effects?|[RFE]E model)\b"
@@ -51,6 +51,8 @@ def without_summaries(entries: list[Entry], kind: str, notes: list[str]) -> list
         )
         if (adds_up.any() if given else certain) and (certain or kind != "effect"):
             summaries.append(i)
+        elif not name:
+            require_labels([sized[i]])
         elif certain:
             doubt = "" if kind == "effect" else " They do not add up to it, so one may be missing."
             raise InputError(
@@ -131,7 +133,7 @@ def _unlabelled(entries: list[Entry], cells: np.ndarray, slack: np.ndarray, kind
                 doubts.append([entries[i] for i in order[: lengths[0] + 1]])
         for row in np.flatnonzero(lengths > 1).tolist() if kind != "effect" else ():
             group = [entries[i] for i in order[row : row + lengths[row] + 1]]
-            if _is_no_accident(group, kind):
+            if _is_no_accident(group, kind, len(entries)):
                 doubts.append(group)
     if doubts:
         total, *parts = doubts[0]
@@ -143,11 +145,14 @@ def _unlabelled(entries: list[Entry], cells: np.ndarray, slack: np.ndarray, kind
     return []
 
 
-def _is_no_accident(group: list[Entry], kind: str) -> bool:
+def _is_no_accident(group: list[Entry], kind: str, studies: int) -> bool:
     """A real study can match the sum of a few small or round ones by chance."""
     total, *parts = group
     if stem(total.label) and all(stem(part.label) == stem(total.label) for part in parts):
         return True
+    is_everything = len(group) == studies > 3
+    if is_labelled_like(total.label, [part.label for part in parts]) and not is_everything:
+        return False
     many = kind == "mean" or sum(values[0] for values in total.arms.values()) > 10
     is_round = all(values[-1] % 5 == 0 for values in total.arms.values())
     return many and len(total.arms) > 1 and (len(parts) > 2 or not is_round)

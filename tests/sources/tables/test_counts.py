@@ -132,6 +132,7 @@ REFUSED = {
     f"{NOOR},40,45",
     'Which of "1" and "2" is the control': f"study,r1,n1,r2,n2 / {ROWS}",
     "no header": ROWS,
+    '2 columns are called "r1"': f"study,r1,n1,r0,n0,r1 / {ITO},1 / {NOOR},1",
     "Row 1 .* has no header above it": f"{ITO} / {WIDE} / {NOOR} / {PAZ}",
     "Cannot find the column treatment": f"study,Medicine,events,n / {ARMS}",
     "Cannot find the column events_c": f"study,events_t,n_t,dead,n_c / {ROWS}",
@@ -180,6 +181,8 @@ def test_every_row_that_is_not_used_as_it_stands_is_noted(csv, name, words):
     [
         "Li 2001,3,40,7,40 / Li 2005,4,40,7,40",
         "Study 1,3,40,7,40 / Study 2,4,40,7,40",
+        "Essai 1,3,40,17,73 / Essai 2,4,40,17,73",
+        "S1,9,51,8,51 / S2,11,62,7,62 / S3,20,113,15,113 / S4,1,9,2,9",
         "Li 2001a,1,20,0,20 / Li 2001b,2,20,0,20",
         "Li 2001 low dose,9,80,5,40 / Li 2001 high dose,7,81,5,40",
         "Li 2001a,3,40,7,40 / Li 2001b,4,40,,",
@@ -222,3 +225,12 @@ def test_any_layout_and_order_of_random_trials_gives_the_same_arms(seed):
     for table in (with_subtotals, *shuffled):
         found = mt.read_arms(table[rng.permutation(table.columns)])
         assert sorted(found.to_numpy().tolist()) == sorted(truth.to_numpy().tolist())
+
+
+@pytest.mark.parametrize("sizes", [[73], [20, 30, 50, 100], range(50, 90)], ids=str)
+def test_chance_never_merges_drops_or_refuses_simulated_trials(sizes):
+    rng = np.random.default_rng(1)
+    n = rng.choice(sizes, (1500, 1)).repeat(2, axis=1)
+    cells = np.hstack([rng.binomial(n, 0.2), n])
+    table = pd.DataFrame(cells, [f"Sim {i}" for i in range(1500)], ["ci", "ai", "n2i", "n1i"])
+    assert counts(table) == cells.tolist()

@@ -159,3 +159,17 @@ def test_bad_covariates_name_the_study_and_cure(csv, change, name, message):
 def test_an_analysis_of_counts_refuses_other_kinds(csv):
     with pytest.raises(mt.InputError, match="are means, and that family needs counts"):
         load_arms(csv(f"{MEAN_HEADER} / {MEANS}"), kind="binary")
+
+
+def test_a_mean_and_its_sd_in_one_cell(csv):
+    header = "Study,Treatment mean (SD),Treatment n,Control mean ± SD,Control n"
+    rows = "A,11.5 (4),36,13 ± 5,25 / B,8 (3.0),16,9.5±2,49 / C,7(1),9,,"
+    assert load_any(csv(f"{header} / {rows}")).table.iloc[:, 2:].to_numpy().tolist() == MEAN_ARMS
+
+
+def test_estimates_that_are_not_the_differences_of_the_means_beside_them_are_used(csv):
+    text = MEAN_HEADER + ",yi,vi / A,11.5,4,36,13,5,25,{},0.07 / B,8,3,16,9.5,2,49,{},0.09"
+    assert type(load_any(csv(text.format(-1.5, -1.5)))) is Arms
+    assert type(load_any(csv(text.format(-0.33, -0.65)))) is Effects
+    assert load_any(csv(text.format(-0.3, -0.7).replace("yi,vi", "SMD,weight"))).measure == "SMD"
+    assert load_arms(csv(text.format(-0.33, -0.65))).kind == "mean"
