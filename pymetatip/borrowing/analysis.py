@@ -34,7 +34,7 @@ def borrowing_of_strength(
     Parameters
     ----------
     source
-        A fit of ``rma.mv``, ``rma``, ``mvmeta``, ``mixmeta`` or ``netmeta``; or a DataFrame or the
+        A fit of ``rma.mv``, ``rma``, meta, mvmeta, mixmeta or netmeta; or a DataFrame or the
         path of a CSV, Excel or ``.rds`` file. A table has ``y_NAME`` with ``se_NAME`` or
         ``var_NAME`` for each outcome, and ``corr`` or ``corr_A_B``; or ``study, outcome, yi, vi``;
         or, for binary outcomes, ``study, outcome, events_t, n_t, events_c, n_c``. A network has a

@@ -103,9 +103,9 @@ def _components(model: LinearModel, fitted: Fitted) -> pd.DataFrame:
     rows = []
     for term, (psi, correlation) in zip(model.terms, fitted.terms, strict=False):
         sds = np.sqrt(np.diag(psi))
-        shared = np.ptp(sds) == 0 and not (is_by_outcome(model, term) and not model.is_network)
-        if term.pattern and term.pattern.known is not None:
-            shared, sds = True, np.sqrt([np.diag(psi).mean()])
+        shared = len(term.pattern.fixed_sd if term.pattern else sds) == 1
+        if shared:
+            sds = np.sqrt([np.diag(psi).mean()])
         for name, sd in zip([""] if shared else term.levels, sds, strict=False):
             rows.append(
                 dict(zip(_COMPONENTS, (term.name or "study", name, sd, correlation), strict=True))

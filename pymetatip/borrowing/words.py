@@ -38,7 +38,9 @@ def findings(result: "BorrowingResult") -> Findings:
     return Findings(
         title="Borrowing of strength (BoS)" if borrows else "Study weights",
         verdict=result.verdict,
-        meaning=[*_borrowing(result), *_changes(result)] if borrows else _no_borrowing(result),
+        meaning=[*_borrowing(result), *_changes(result), Phrased(CUT_OFFS, "")]
+        if borrows
+        else _no_borrowing(result),
         cautions=[
             *result.cautions,
             _cap_remark(result),
@@ -77,6 +79,12 @@ def _is_network(result: "BorrowingResult") -> bool:
     return "comparator" in result.summary
 
 
+def _name(row: Any) -> str:
+    """Inside a sentence, where a bare number would be taken for a count."""
+    name = row["outcome"]
+    return f"outcome {name}" if name.replace(".", "").isdigit() else name
+
+
 def _pairs(result: "BorrowingResult") -> list[tuple[Any, Any]]:
     return list(zip(records(result.summary), records(result.univariate), strict=True))
 
@@ -89,7 +97,7 @@ def _borrowing(result: "BorrowingResult") -> list[Statement]:
     if mixed := [pair for pair in pairs if pair[0]["evidence"] == "mixed"]:
         best, alone = max(mixed, key=lambda pair: pair[0]["bos"])
         said.append(
-            f"Borrowing is greatest for {best['outcome']}: {_bos(best)} of its precision comes "
+            f"Borrowing is greatest for {_name(best)}: {_bos(best)} of its precision comes "
             f"from {others}, like adding {best['extra_studies']:.1f} studies to its "
             f"{best['studies']}."
         )
@@ -105,7 +113,7 @@ def _borrowing(result: "BorrowingResult") -> list[Statement]:
             said.append(f"Its variance is within {_NOTICEABLE}% of the {separate} one.")
     if indirect := [row["outcome"] for row, _ in pairs if row["evidence"] == "indirect"]:
         said.append(f"BoS is 100% where direct evidence gives no estimate: {listing(indirect, 4)}.")
-    return [*said, Phrased(CUT_OFFS, "")]
+    return said
 
 
 def _changes(result: "BorrowingResult") -> list[Statement]:
@@ -126,7 +134,7 @@ def _changes(result: "BorrowingResult") -> list[Statement]:
             for fit in (alone, row)
         )
         said.append(
-            f"The conclusion on {row['outcome']} changes: the {separate} result, {before}, and "
+            f"The conclusion on {_name(row)} changes: the {separate} result, {before}, and "
             f"the {joint} one, {after}."
         )
     if rest := [row["outcome"] for row, _ in changed[_MOST_SENTENCES:]]:
@@ -308,7 +316,7 @@ def _narrative(result: "BorrowingResult") -> list[str]:
     for row, alone in pairs[:_MOST_SENTENCES]:
         name = "slope" if row["slope"] else measure.words
         value = natural_interval(measure, row, row["slope"])
-        subject = f"For {row['outcome']}, the" if len(pairs) > 1 else "The pooled"
+        subject = f"For {_name(row)}, the" if len(pairs) > 1 else "The pooled"
         if row["evidence"] != "mixed":
             said.append(f"{subject} {name} was {value}.")
             continue

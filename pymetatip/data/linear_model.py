@@ -108,7 +108,8 @@ class LinearModel:
         a, b = a[a != b], b[a != b]
         layout = self.layout
         covariance = layout.filled(self.within)[layout.cell(a, b)]
-        return Cells(a, b, covariance / np.sqrt(self.variance[a] * self.variance[b]))
+        product = self.variance[a] * self.variance[b]
+        return Cells(a, b, covariance / np.sqrt(np.where(product > 0, product, 1)))
 
     @functools.cached_property
     def layout(self) -> BlockLayout:

@@ -187,6 +187,6 @@ def refuse_singular(studies: Sequence[str]) -> None:
     others = f" Also: {listing(studies[1:])}." if len(studies) > 1 else ""
     raise InputError(
         f'Study "{studies[0]}" has a within-study covariance matrix that is not positive definite: '
-        "a correlation is 1 or -1, or the correlations contradict one another. Correct them; 0.99 "
-        f"is the usual stand-in for 1.{others}"
+        "a variance is 0, a correlation is 1 or -1, or the correlations contradict one another. "
+        f"Correct them; 0.99 is the usual stand-in for 1.{others}"
     )

@@ -2,7 +2,7 @@
 
 import math
 
-from ..results.measures import LINEAR, Quantity, Scale, quantity
+from ..results.measures import Quantity, Scale, quantity
 from ..results.references import JACKSON, RILEY_OVERALL
 from ..results.text import listing
 from ..sweep.words import Axis, Keys, Words
@@ -29,8 +29,6 @@ class WithinWords(Words):
         said.append(f"The original result rests on {self._assumption()}.")
         if self.extra_curves():
             said.append("We computed each outcome's borrowing of strength (Jackson et al. 2017).")
-        if self.scale("estimate") is not LINEAR:
-            said.append("Relative changes are of the estimate on the scale of the fit.")
         return said
 
     def citations(self) -> list[str]:

@@ -61,6 +61,7 @@ def draw_weights(result: BorrowingResult, canvas: Canvas) -> None:
         _stacked(axes, direct[p, shown], borrowed[p, shown])
         _label_rows(axes, np.arange(len(shown)), labels[0, shown])
         axes.set(title=_title(row), xlabel="Weight (%)", ylim=(len(shown) - 0.4, -0.6))
+        axes.tick_params(labelbottom=True)
     if result.verdict != NOTHING_TO_BORROW:
         canvas.legend(*panels[0].get_legend_handles_labels(), loc="outside upper right", ncols=2)
     studies = labels.shape[1]

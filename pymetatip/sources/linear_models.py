@@ -56,7 +56,12 @@ def r_table(found: dict[str, Any]) -> Source:
     """The data frame that an extractor passed on."""
     studies = as_studies(found)
     own = "" if studies.measure == "GEN" else studies.measure
-    return dataclasses.replace(as_table(studies), measure=own)
+    source = as_table(studies)
+    if studies.yi is not None and not studies.pairwise:  # escalc may have given them other names
+        source = dataclasses.replace(
+            source, table=source.table.assign(yi=studies.yi, vi=studies.vi)
+        )
+    return dataclasses.replace(source, measure=own)
 
 
 def _named(model: LinearModel, measure: str | None) -> LinearModel:

@@ -13,7 +13,7 @@ from ..data.linear_model import LinearModel
 from ..data.random_terms import RandomTerm
 from ..data.tables import Effects
 from ..data.targets import outcome_targets
-from ..rlink.objects import HostObject, extract, is_r_source
+from ..rlink.objects import extract, is_r_source
 from .linear_models import load_model, r_table
 from .loading import load_effects
 from .network_tables import table_network
@@ -50,7 +50,7 @@ def read_pooled(
         found = extract(source, "extract_pooled")
         if "limits" in found:
             return _of_fit(found, measure)
-        table, source = r_table(found), HostObject(lambda _: {"found": found})
+        table = r_table(found)
     else:
         table = read_table(source)
     rows = table.table
@@ -58,9 +58,11 @@ def read_pooled(
     if set(_LIMITS) <= set(rows) and named and "study" not in match_columns(rows, {}):
         return _of_rows(rows, measure)
     if has_outcomes(table.table, columns):
-        return load_model(source, columns, measure=measure, reference=reference)
+        return load_model(table, columns, measure=measure, reference=reference)
     network = table_network(table, columns, measure, reference)
-    return network or _one_outcome(load_effects(source, columns, measure, reference))
+    return network or _one_outcome(
+        load_effects(table, columns, measure or table.measure or None, reference)
+    )
 
 
 def keys_of(names: list[str], key: str) -> list[dict[str, str]]:

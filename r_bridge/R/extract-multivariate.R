@@ -8,10 +8,12 @@ extract_multivariate <- function(x) {
     netmeta_contrasts(unclass(x))
   } else if (inherits(x, c("rma.mv", "rma.uni"))) {
     metafor_estimates(x)
+  } else if (inherits(x, "meta")) {
+    meta_estimates(unclass(x))
   } else if (inherits(x, c("mvmeta", "mixmeta"))) {
     mixmeta_estimates(x)
   } else {
-    refuse_class(x, "a data frame, or a fit of rma, rma.mv, mvmeta, mixmeta or netmeta")
+    refuse_class(x, "a data frame, or a fit of rma, rma.mv, meta, mvmeta, mixmeta or netmeta")
   }
 }
 
@@ -107,6 +109,39 @@ nonzero_cells <- function(covariance) {
 }
 
 in_order_met <- function(labels) factor(labels, unique(labels))
+
+# The random-effects model, of two levels or three, unless the fit was told to leave that out.
+meta_estimates <- function(fit) {
+  if (any(fit[["trimfill"]])) refuse_filled()
+  kind <- if (isFALSE(fit[["random"]])) "common" else "random"
+  pooled_by <- c(if (kind == "random") fit[["method.random"]], fit[["method"]])[[1]]
+  if (pooled_by != "Inverse" && (kind == "common" || !pooled_by %in% c("MH", "Peto"))) {
+    refuse("This fit is not pooled by inverse variances, and so has no weights of this kind.")
+  }
+  se <- fit[["seTE"]]
+  used <- setdiff(which(is.finite(fit[["TE"]] + se) & se > 0), which(as.logical(fit[["exclude"]])))
+  rows <- seq_along(used)
+  nested <- isTRUE(fit[["three.level"]])
+  cluster <- if (nested) fit[["cluster"]][used] else rows
+  pairs <- do.call(rbind, lapply(split(rows, cluster), function(i) as.matrix(expand.grid(i, i))))
+  correlation <- ifelse(pairs[, 1] == pairs[, 2], 1, c(fit[["rho"]], 0)[[1]])
+  tau2 <- fit[["tau2"]]
+  variance <- fit[[paste0("seTE.", kind)]][[1]]^2
+  adjusted <- kind == "random" && !c(fit[["method.random.ci"]], "classic")[[1]] == "classic"
+  list(
+    package = one("meta"), method = one(if (kind == "random") fit[["method.tau"]] else kind),
+    y = fit[["TE"]][used], X = matrix(1, length(rows)), measure = one(fit[["sm"]]),
+    within = cbind(pairs, correlation * se[used][pairs[, 1]] * se[used][pairs[, 2]]),
+    terms = if (kind == "random") c(
+      if (nested) list(random_term("cluster", cluster, tau2[[1]])),
+      list(random_term(if (nested) "estimate" else "", rows, tau2[[length(tau2)]]))
+    ) else list(),
+    data = NULL, row_labels = make.unique(as.character(fit[["studlab"]][used]), " #"),
+    labelled = one(FALSE), names = "overall", coefficients = fit[[paste0("TE.", kind)]][[1]],
+    vcov = matrix(variance), level = one(fit[["level.ma"]]), df = if (adjusted) fit[["df.random"]][[1]],
+    inflation = if (adjusted) one(variance / fit[["seTE.classic"]]^2), sandwich = NULL
+  )
+}
 
 netmeta_contrasts <- function(fit) {
   random <- !isFALSE(fit[["random"]])

@@ -10,8 +10,8 @@ network from indirect evidence, and each study's direct and borrowed weight. Mul
 borrowing_of_strength(source, ..., data)
 }
 \arguments{
-  \item{source, data}{A fit of \code{rma.mv}, \code{rma}, \code{mvmeta}, \code{mixmeta} or
-    \code{netmeta}; a data frame of outcomes, arms or contrasts; or the path of a file. Give one of the two.}
+  \item{source, data}{A fit of \code{rma.mv}, \code{rma}, meta, mvmeta, mixmeta or
+    netmeta; a data frame of outcomes, arms or contrasts; or the path of a file. Give one of the two.}
   \item{...}{Columns, as \link{metatip-columns} describes, and the options below, by name.}
 }
 \section{Options}{

@@ -129,6 +129,23 @@ def test_one_outcome_has_weights_and_nothing_to_borrow(r, call, cluster):
     adds_up(result)
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        "cluster = study, rho = 0.6, method.random.ci = 'HK'",
+        "method.random.ci = 'HK', exclude = id < 4, level.ma = 0.9",
+        "random = FALSE",
+    ],
+)
+def test_fits_of_meta_give_their_own_weights_and_intervals(r, options):
+    fit = r(f"fit <- meta::metagen(yi, sqrt(vi), data = assink, sm = 'SMD', {options})")
+    result = mt.borrowing_of_strength(fit)
+    r("kind <- if (fit$random) 'random' else 'common'; w <- fit[[paste0('w.', kind)]]")
+    r("w <- if (fit$three.level) rowsum(w, assink$study) else w[w > 0]")
+    close(result.weights["total"], r("100 * c(w) / sum(w)"))
+    close(result.summary["lower"], r("fit[[paste0('lower.', kind)]]"))
+
+
 def test_multilevel_mixmeta_fits(r, shared):
     path = shared / "r-objects/mixmeta_multilevel_bivariate.rds"
     r(f"""f <- readRDS({json.dumps(str(path))}); d <- f$model
@@ -252,7 +269,7 @@ def test_a_lost_significance_is_told_on_the_natural_scale(r):
     assert any(changed)
     assert list(result.univariate["conclusion_changes"]) == changed
     for text in (" ".join(str(result).split()), result.paragraphs()["results"]):
-        assert f"The conclusion on {changed.index(True) + 1} changes" in text
+        assert f"The conclusion on outcome {changed.index(True) + 1} changes" in text
         assert f"{np.exp(result.summary['estimate'][1]):.2f} (" in text
         assert "odds ratio" in text.lower()
 

@@ -116,6 +116,13 @@ def test_a_table_of_contrasts_gives_netmetas_reml_fit(r, tmp_path, capsys):
         mt.borrowing_of_strength(table.assign(TE=table["TE"] + np.eye(len(table))[three_arms]))
 
 
+def test_a_pairwise_table_is_a_network(r, arms):
+    pairs = r("meta::pairwise(trt, xi, ni, studlab = study, data = dat.hasselblad1998, sm = 'OR')")
+    result = mt.borrowing_of_strength(pairs)
+    assert result.settings["measure"] == "OR"
+    assert by_pair(result) == pytest.approx(by_pair(mt.borrowing_of_strength(arms)), abs=1e-6)
+
+
 def test_what_a_network_cannot_take(arms):
     for options, message in [
         ({"within_correlation": 0.5}, "shared arms"),

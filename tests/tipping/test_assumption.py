@@ -85,6 +85,16 @@ def test_a_fit_speaks_for_itself(r, call, limits):
         assert list(frame["lower"]) == pytest.approx(list(expected))
 
 
+@pytest.mark.parametrize("kept", ["d", "data.frame(lapply(d, c), treatment = 'BCG', group = 1)"])
+def test_inflated_variances_win_over_the_counts_beside_them(r, kept):
+    data = "d <- escalc('RR', ai = tpos, bi = tneg, ci = cpos, di = cneg, data = dat.bcg)"
+    inflated = f"{data}; d$vi <- d$vi * (1 + 50 * icc)"
+    make = r(f"function(icc) {{ {inflated}; {kept} }}")
+    tip = mt.assumption_tipping(make, (0, 0.02), 0.02, "ICC", measure="RR")
+    expected = r(f"icc <- 0.02; {inflated}; exp(rma(yi, vi, data = d)$ci.ub)")[0]
+    assert tip.original["upper"].item() == pytest.approx(expected, abs=1e-5)
+
+
 def test_a_table_is_fitted_and_a_dropped_study_is_told(r):
     def make(sd):
         table = pd.DataFrame({"yi": [0.5, 0.1, 0.9, 0.4], "vi": [0.04, 0.03, 0.05, sd**2 / 50]})

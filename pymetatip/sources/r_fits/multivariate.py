@@ -59,7 +59,7 @@ def fitted_model(
         sample=rows,
         outcome=0 * rows,
         outcomes=["overall"],
-        measure=found.get("measure"),
+        measure=found.get("measure") or None,
         fit=_own_fit(found, "common" if common else method),
     )
     model = _with_roles(unnamed, clues, found, reference)
@@ -124,6 +124,8 @@ def _with_roles(
         names, signs, effects = _reordered(treatments, reference)
         targets = network_targets(names, signs, effects, study.index)
         outcome = Grouping("", *row_comparisons(names, signs))
+        if signs.min() < 0 and not effects.any(axis=0).all():
+            notes.append("The comparisons are those where the fit's other moderators are 0.")
     elif outcome:
         targets = outcome_targets(model.x, clues.coefficients, outcome.index, outcome.labels)
         if outcome.name not in ("", "outcome", clues.asked.get("outcome")):
@@ -133,10 +135,13 @@ def _with_roles(
             )
     else:
         targets, outcome = model.targets, Grouping("", model.outcome, model.outcomes)
-    if study.repeats and study.name not in ("", "study", clues.asked.get("study")):
+    evident = study.name in ("", clues.asked.get("study")) or (
+        study in clues.groups and roles.study_like([study])
+    )
+    if study.repeats and not evident:
         notes.append(
-            f'The weights are those of each "{study.name}"; columns={{"study": "..."}} chooses '
-            "another column."
+            f'Each "{study.name}" was taken as a study; columns={{"study": "..."}} chooses another '
+            "column."
         )
     model = dataclasses.replace(
         model,
@@ -180,7 +185,7 @@ def _own_fit(found: dict[str, Any], method: str) -> OwnFit:
         coefficients=found["coefficients"],
         vcov=found["vcov"],
         level=found.get("level") and round(found["level"], 12),
-        adjustment=found.get("sandwich") or ("" if inflation == 1 else "Knapp-Hartung"),
+        adjustment=found.get("sandwich") or ("" if abs(inflation - 1) < 1e-9 else "Knapp-Hartung"),
         inflation=inflation,
     )
 

@@ -189,8 +189,8 @@ def _coded_outcomes(clues: Clues) -> Grouping | None:
         names = [name[word.end() :] for name in names]
     elif not whole:
         return None
-    index = np.where(x[:, kept].any(axis=1), x[:, kept].argmax(axis=1), len(kept))
-    found = Grouping("", index, names if whole else [*names, "baseline"])
+    index = (x[:, kept] @ np.arange(1, len(kept) + 1)).astype(int)
+    found = Grouping("", index - 1, names) if whole else Grouping("", index, ["baseline", *names])
     return found if _has_means(x, found) else None
 
 

@@ -134,7 +134,7 @@ def test_naming_another_method_refits(r):
         ("local({f <- robust(mv(berkey, V_berkey), berkey$study); f$vb <- 2 * f$vb; f})", "robust"),
         ("local({f <- mv(berkey, V_berkey); f$vb <- 1.001 * f$vb; f})", "vcov"),
         ("local({f <- mv(berkey, V_berkey); f$yi[1] <- 2; f})", "coefficients"),
-        ("lm(yi ~ 1, data = berkey)", "rma.mv, mvmeta, mixmeta or netmeta"),
+        ("lm(yi ~ 1, data = berkey)", "mvmeta, mixmeta or netmeta"),
     ],
 )
 def test_refusals_say_how_to_refit(r, call, message):
