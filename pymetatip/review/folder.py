@@ -33,7 +33,7 @@ class Folder:
 
         Another review is refused. An edited one may go on, and its earlier summary is kept.
         """
-        record = self.root / _LEDGER / "review.json"
+        record = self.root / _LEDGER / "review"
         labels = [list(analysis.labels.values()) for analysis in analyses.values()]
         now = {"origin": origin, "names": sorted(analyses), "labels": labels}
         before = _read(record)

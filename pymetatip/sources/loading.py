@@ -38,10 +38,9 @@ def read_arms(
     -------
     pandas.DataFrame
         One row an arm: ``study, treatment``, then ``events, n`` or ``events, time`` or
-        ``mean, sd, n``.
-        ``attrs["reference"]`` keeps the control
-        for an analysis of this table, and ``attrs["notes"]`` says what was assumed or left out,
-        which is also printed on standard error.
+        ``mean, sd, n``. ``attrs["reference"]`` keeps the control for an analysis of this table,
+        and ``attrs["notes"]`` says what was assumed or left out, which is also printed on standard
+        error.
     """
     arms = _arms(source, columns, reference)
     for note in arms.notes:

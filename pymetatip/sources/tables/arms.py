@@ -34,6 +34,7 @@ from .entries import (
     spelt_alike,
     tell_trials_apart,
 )
+from .estimate_columns import named_measure
 from .layouts import Layout, arm_layout
 from .other_columns import UNITS, compared_treatments, refuse_mixtures
 from .repeats import separate_trials
@@ -63,6 +64,7 @@ def table_arms(
     used = layout.columns | set(covariate_columns(table, covariates))
     if set(columns or ()) <= {"study"}:
         _refuse_more_arms(table, layout, used)
+        notes += [] if kind or measure else _other_outcomes(table, layout, used)
     entries, treatments = _entries(table, layout, notes)
     if not isinstance(source, StudyRows):
         entries = without_summaries(entries, layout.kind, notes)
@@ -174,6 +176,20 @@ def _refuse_more_arms(table: pd.DataFrame, layout: Layout, used: set[str]) -> No
                     "use a long table, with a row for each arm. To leave it out, remove it or "
                     f'name the column to use, as in columns={{"{ours}": "..."}}.'
                 )
+
+
+def _other_outcomes(table: pd.DataFrame, layout: Layout, used: set[str]) -> list[str]:
+    """Notes on what else could have been analysed, beside the counts."""
+    if layout.kind != "binary":
+        return []
+    unused = [name for name in table if name not in used]
+    mean_names = set(map(key, ("mean", "mean_t", *WIDE_NAMES_OF["mean"]["mean_t"])))
+    choices = {name: 'family="normal"' for name in unused if key(name) in mean_names}
+    choices |= {name: 'measure="HR"' for name in unused if named_measure(name)[0] == "HR"}
+    return [
+        f'The counts were analysed, and not the column "{name}"; {choice} chooses that.'
+        for name, choice in choices.items()
+    ]
 
 
 def _check_values(entries: list[Entry], kind: str) -> None:

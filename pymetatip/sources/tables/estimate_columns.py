@@ -88,8 +88,8 @@ def estimate_columns(
     for role, pattern in _ROLES.items():
         wanted = re.compile(f"{_SUBJECT}(?:{pattern})(?:of)?{_SUBJECT}")
         found = [name for name in free if wanted.fullmatch(_without_level(name))]
-        # metafor's ci is a count; and other spreads are not needed beside a plain one.
-        if role not in roles and not {"ai", "n2i"} & set(free) and not (asked & {"vi", "sei"}):
+        found = [name for name in found if name != "ci" or "ai" not in free]  # metafor's count
+        if role not in roles and not asked & {"vi", "sei"}:
             roles |= {role: _only(found, role)} if found else {}
     if asked & set(_ROLES):
         roles = {role: name for role, name in roles.items() if role in asked or role not in _ROLES}

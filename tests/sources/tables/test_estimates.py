@@ -123,3 +123,9 @@ def test_counts_are_used_in_place_of_a_rounded_ratio(csv):
 def test_what_is_ambiguous_names_its_cause(csv, text, options, message):
     with pytest.raises(mt.InputError, match=message):
         load_effects(csv(text), **options)
+
+
+def test_hazard_ratios_beside_counts_are_pointed_out_and_can_be_chosen(csv):
+    path = csv(table("ai,n1i,ci,n2i,HR,SE", "{},40,9,41," + TWO, [3, 4, 5], RATIO, SE))
+    assert 'not the column "HR"; measure="HR"' in load_any(path).notes[0]
+    np.testing.assert_allclose(load_any(path, measure="HR").table["yi"], LOG)
