@@ -46,11 +46,11 @@ def read_source(source: Any) -> Source | list[Analysis]:
 
     A path may end in ``#SHEET`` or ``#NUMBER`` to choose a sheet or an analysis.
     """
-    if isinstance(source, Source):
-        return source
     part = None
     content: Source | list[revman_outcomes.Outcome]
-    if is_r_source(source):
+    if isinstance(source, Source):
+        content = source
+    elif is_r_source(source):
         content = r_table(source)
     elif isinstance(source, pd.DataFrame):
         content = _frame_source(source)

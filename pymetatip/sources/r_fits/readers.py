@@ -4,14 +4,12 @@ import contextlib
 from dataclasses import replace
 from typing import Any
 
-import pandas as pd
-
 from ...data.arm_checks import with_reference
 from ...data.columns import Columns
 from ...data.covariates import Covariates
 from ...data.effect_sizes import ARM_MEASURES
 from ...data.effects import effects_of_arms
-from ...data.tables import Arms, Effects
+from ...data.tables import Arms, Effects, Source
 from ...errors import InputError
 from .arm_values import names_arm_columns
 from .effect_proof import KINDS
@@ -27,7 +25,7 @@ _OF_ARM_MODEL = ("OR", "RR", "RD", "IRR", "IRD", "MD", "ROM")
 _WITH_ARMS = {*KINDS, "GEN", "RTET", "ZTET"} - {"SMD"}
 
 
-def r_source(source: Any, columns: Columns | None) -> Studies | pd.DataFrame:
+def r_source(source: Any, columns: Columns | None) -> Studies | Source:
     """What an R source holds; just its table, if nothing in R has given that a meaning."""
     studies = read_studies(source)
     table = studies.data
@@ -39,9 +37,7 @@ def r_source(source: Any, columns: Columns | None) -> Studies | pd.DataFrame:
         is_long = to_long_part(table) is not None or is_longarm(table)
         if studies.yi is not None or studies.pairwise or is_long and not names_arm_columns(columns):
             return studies
-    plain = as_table(studies)
-    plain.table.attrs["reference"] = plain.reference
-    return plain.table
+    return as_table(studies)
 
 
 def r_arms(
