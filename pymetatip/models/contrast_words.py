@@ -44,6 +44,10 @@ class ContrastWords(Words):
         # Format 1 kept proportions, correlations and rates on the scale of analysis.
         return LINEAR if quantity(measure).code == measure else self._of_analysis()
 
+    def about(self, keys: Keys) -> str:
+        term = super().about(keys)
+        return "the intercept" if term in ("intrcpt", "(Intercept)") else term
+
     def compared(self, keys: Keys) -> tuple[str, str] | None:
         names = self.label("treated"), self.label("control")
         return names if all(names) else None

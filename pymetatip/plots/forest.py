@@ -39,6 +39,7 @@ def forest_rows(found: Subjects, measure: str | None) -> Forest:
     words, judged = found.words, found.words.forest_measures(found.judged())
     measure = checks.choice("measure", measure or judged[0], judged)
     of, effects, pooled = words.quantity(measure), words.study_effects(measure), found.of([measure])
+    pooled = [subject for subject in pooled if subject.row["decides"]] or pooled
     yi = effects.table["yi"].where(effects.table["missing"] == "").to_numpy()
     margin = ndtri((1 + words.settings["level"]) / 2) * np.sqrt(effects.table["vi"].to_numpy())
     limits = effects.scale.natural(np.array([yi, yi - margin, yi + margin]))
@@ -100,8 +101,9 @@ def draw_forest(result: Any, canvas: Canvas) -> None:
     )
     if outcome := words.label("outcome"):
         axes.set_title(wrapped(outcome, 45))
-    if any(effects.corrected):
-        canvas.footnote("Open squares: 0.5 added to each cell, for display only.")
+    squares = "Open squares: 0.5 added to each cell, for display only."
+    if key := f"{effects.key} {squares if any(effects.corrected) else ''}".strip():
+        canvas.footnote(key)
 
 
 def _places(labels: Sequence[str], step: float, start: float) -> tuple[np.ndarray, float]:

@@ -18,6 +18,7 @@ from .axes import implied_labels, measure_axis, on_page, panel_grid, panel_title
 from .canvas import BLACK, BLUE, DARK_RED, GREY, PALE, RED, Canvas
 
 _MOST_ESTIMATES = 11
+_MOST_REACH = 3
 _MUTED = "#555555"
 _TIPPED: Any = {"facecolor": "white", "hatch": "////", "edgecolor": RED, "linewidth": 0}
 _TIPPED_INSIDE: Any = _TIPPED | {"hatch": "xxxxx", "edgecolor": DARK_RED}
@@ -179,6 +180,8 @@ class _Along:
             ends = [self._at(self.median, x, y) for y in (low, middle, high)]
             style: Any = {"color": BLUE, "marker": "o", "markersize": 4, "zorder": 4}
             axes.plot([self.median] * 3, ends, markevery=[1], **style)
+        if len(inside) and not subject.quantity.is_ratio and self.found.posterior is not None:
+            _keep_in_view(axes, [*bottom, *top, subject.null])
         measure_axis(axes, "y", subject.quantity)
         parameter_axis(axes, self.axis, *self.search)
         panel_title(axes, subject.title)
@@ -247,6 +250,13 @@ class _Along:
                 axes.fill_between(part, edges[0], edges[1], **style)
                 for edge in edges:
                     axes.plot(part, edge, color=style["edgecolor"], linewidth=1.1)
+
+
+def _keep_in_view(axes: Axes, heights: list[float]) -> None:
+    """Cut off intervals at implausible values, where they would flatten all the rest."""
+    least, most = np.nanmin(heights), np.nanmax(heights)
+    reach, (bottom, top) = _MOST_REACH * (most - least), axes.get_ylim()
+    axes.set_ylim(max(bottom, least - reach), min(top, most + reach))
 
 
 def _between(x: np.ndarray, start: float, end: float) -> np.ndarray:

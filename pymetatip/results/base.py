@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import importlib.metadata
 import platform
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -42,7 +43,7 @@ def presentation() -> Any:
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Result:
+class Result(ABC):
     """A finished analysis. Each field is a data frame or plain JSON data, so all are saved."""
 
     kind: ClassVar[str]
@@ -56,17 +57,9 @@ class Result:
     notes: list[str]
     """Every default, correction and dropped row that the user should know of."""
 
+    @abstractmethod
     def findings(self) -> Findings:
         """What the result says, as data. Every way of showing it renders these."""
-        said = self.paragraphs()
-        return Findings(
-            title=self.kind.capitalize(),
-            verdict=vars(self).get("verdict", ""),
-            meaning=[said["results"]],
-            methods=[said["methods"]],
-            notes=self.notes,
-            citations=self.citations(),
-        )
 
     def __str__(self) -> str:
         return self.to_text()

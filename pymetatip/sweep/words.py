@@ -71,6 +71,8 @@ class StudyEffects:
     """Headings and cells to show beside each study."""
     corrected: Sequence[bool] = ()
     """Whether a continuity correction was needed to draw each."""
+    key: str = ""
+    """What the `columns` hold."""
 
 
 class Words(ABC):

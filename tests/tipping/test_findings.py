@@ -2,6 +2,7 @@
 
 import html
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,9 +10,9 @@ import pytest
 
 import pymetatip as mt
 from pymetatip.results.measures import quantity
+from pymetatip.sweep.criteria import Criteria
+from pymetatip.tipping.assembly import make_result
 from tests.saved import NAMES, saved
-
-NAMES = [name for name in NAMES if name not in ("borrowing", "prediction", "training")]
 
 
 def flat(text):
@@ -179,3 +180,35 @@ def test_users_text_stays_text_in_markdown():
     varied = mt.tipping_point(table, model="contrast").sensitivity("leave_one_out")
     for label in (r"a\|b \*c\*", r"\$5\$ \<i\>", r"\[x\](y)"):
         assert f"| Without {label} |" in varied.to_markdown()
+
+
+def test_the_seed_does_not_decide_the_smoking_networks_verdict(r):
+    trials = r("metadat::dat.hasselblad1998")
+    options = {"reference": "no_contact", "sd": "equal", "priors": "paper"}
+    first, second = (mt.tipping_point(trials, seed=seed, **options) for seed in (1, 2))
+    assert len({first.verdict, second.verdict} - {"borderline"}) <= 1
+
+
+def test_a_choice_of_model_that_chance_made_is_borderline():
+    arm = saved("arm")
+    both = {"verdict": ["fragile", "robust"], "conclusion": "across", "mc_error": 0.05}
+
+    def verdict(gain):
+        models = arm.models.assign(**both, dic=[50, 50 - gain])
+        tables = {n: t for n, t in arm.tables().items() if n != "absolute"} | {"models": models}
+        return make_result(tables, "rho", Criteria(), arm.settings, []).verdict
+
+    assert (verdict(2.95), verdict(2.6)) == ("borderline", "fragile")
+
+
+def test_the_methods_name_each_prior_and_cite_its_source():
+    result = mt.tipping_point(saved("contrast").data, model="contrast", measure="RR")
+    methods = result.paragraphs()["methods"]
+    assert result.settings["priors"]["sd"] in methods and "Turner et al. (2015)" in methods
+    assert any(citation.startswith("Turner RM") for citation in result.citations())
+    assert "Uniform(0, 10) for the SDs" in saved("arm").paragraphs()["methods"]
+
+
+def test_the_printed_result():
+    expected = Path(__file__).with_name("mers.txt").read_text(encoding="utf-8")
+    assert str(saved("arm")) == expected.rstrip()

@@ -22,6 +22,7 @@ from ..terms import moderator_names
 from .families import FAMILIES
 
 _ARM_TEXT = {"binary": "{:.0f}/{:.0f}", "rate": "{:.0f}/{:g}", "mean": "{:.4g} ({:.3g}), {:.0f}"}
+_ARM_KEY = {"binary": "events/people", "rate": "events/person-time", "mean": "mean (SD), people"}
 
 
 def arm_words(settings: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) -> "ArmWords":
@@ -248,6 +249,7 @@ class PairWords(ArmWords):
                 for name, arm in zip(self.names[::-1], (treated, control), strict=True)
             ],
             (corrected & (missing == "")).tolist(),
+            f"Each arm: {_ARM_KEY[kind]}.",
         )
 
 

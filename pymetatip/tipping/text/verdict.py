@@ -4,6 +4,8 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from ...results.findings import Phrased, Statement
 from ...results.measures import quantity
 from ...results.text import capitalised, counted, listing, percent
@@ -91,7 +93,8 @@ class _Telling:
         ]
         if not math.isnan(chance := subject.row["probability"]):
             ways.append(f"probability {percent(chance)}")
-        return f"{subject.about or subject.name} ({', '.join(ways)})"
+        name = subject.name if subject.quantity.is_change else subject.about or subject.name
+        return f"{name} ({', '.join(ways)})"
 
     def tally(self, subjects: list[Subject]) -> list[str]:
         judged = [s for s in subjects if not math.isnan(s.null)]
@@ -105,6 +108,9 @@ class _Telling:
             f"Of {counted(len(judged), 'conclusion', 'conclusions')}, {tips or 'none'} {verb} "
             f"in a search of {span}."
         ]
+        if tips and self.found.posterior is not None:
+            plausible = sum(any(flip["in_interval"] for flip in s.flips) for s in judged)
+            told[0] = f"{told[0][:-1]}, {plausible or 'none'} of them at plausible values."
         if unclear:
             be = self.be if unclear == 1 else self.tense("are", "were")
             told.append(
@@ -179,7 +185,7 @@ class _Telling:
 
     def without_null(self, subject: Subject) -> list[str]:
         along = subject.natural(subject.rows_of(self.found.tables["curve"])["median"])
-        least, most = map(subject.quantity.number, (along.min(), along.max()))
+        least, most = map(subject.quantity.number, (np.nanmin(along), np.nanmax(along)))
         return [
             f"No null value {self.be} set, so there {self.be} no conclusion to tip.",
             f"For {self.symbol} from {self.words.searched()}, the estimate "
