@@ -45,7 +45,10 @@ def _along(found: Subjects, subjects: list[Subject], columns: Callable[..., Any]
     for subject in subjects:
         curve = subject.rows_of(found.tables["curve"])
         rows = {"panel": subject.about, axis.name: curve[axis.name].to_numpy()}
-        frames.append(pd.DataFrame(rows | columns(subject, curve)))
+        frame = pd.DataFrame(rows | columns(subject, curve))
+        # A value at which the analysis failed ends a run, and no line may bridge it.
+        failed = curve["median"].isna().to_numpy()
+        frames.append(frame.assign(run=failed.cumsum())[~failed])
     flips = [[s.about, flip["start"], flip["end"]] for s in subjects for flip in s.flips]
     ticks = []
     if axis.drawn is not LINEAR:

@@ -256,7 +256,9 @@ def _keep_in_view(axes: Axes, heights: list[float]) -> None:
     """Cut off intervals at implausible values, where they would flatten all the rest."""
     least, most = np.nanmin(heights), np.nanmax(heights)
     reach, (bottom, top) = _MOST_REACH * (most - least), axes.get_ylim()
-    axes.set_ylim(max(bottom, least - reach), min(top, most + reach))
+    ends = np.clip([least - reach, most + reach], bottom, top)
+    if ends[0] > bottom or ends[1] < top:
+        axes.set_ylim(max(ends[0], min(0, axes.dataLim.y0)), ends[1])
 
 
 def _between(x: np.ndarray, start: float, end: float) -> np.ndarray:

@@ -16,10 +16,11 @@ autoplot.metatip_result <- function(object, kind = NULL, measure = NULL, ...) {
 }
 
 gg_curves <- function(chart) {
-  plot <- ggplot2::ggplot(chart$data, ggplot2::aes(.data[[chart$parameter]], .data$estimate))
+  mapping <- ggplot2::aes(.data[[chart$parameter]], .data$estimate, group = .data$run)
+  plot <- ggplot2::ggplot(chart$data, mapping)
   if (nrow(chart$tips)) {
     chart$tips$panel <- factor(chart$tips$panel, levels(chart$data$panel))
-    # On a log axis the bottom edge is 0, which becomes -Inf with a warning; I() needs no scale.
+    # I() gives the panel's own edges; -Inf has no place on a log axis.
     plot <- plot + ggplot2::geom_rect(
       ggplot2::aes(
         xmin = .data$start, xmax = .data$end, ymin = I(0), ymax = I(1), fill = "The conclusion tips"

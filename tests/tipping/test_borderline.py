@@ -45,8 +45,6 @@ class Line(Model):
         anchors = sorted(posteriors)
         evidence = np.zeros((len(anchors), 9))
         flat = ParameterPosterior.from_evidence(self.parameter, anchors, evidence)
-            self.parameter, anchors, np.zeros((len(anchors), 9))
-        )
         return Original(self.at(5, 0), flat, {1.0: 1})
 
 

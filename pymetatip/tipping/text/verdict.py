@@ -1,6 +1,7 @@
 """What a verdict means: the conclusion, where and which way it tips, and how probable that is."""
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
@@ -93,8 +94,7 @@ class _Telling:
         ]
         if not math.isnan(chance := subject.row["probability"]):
             ways.append(f"probability {percent(chance)}")
-        name = subject.name if subject.quantity.is_change else subject.about or subject.name
-        return f"{name} ({', '.join(ways)})"
+        return f"{_briefly_named(subject)} ({', '.join(ways)})"
 
     def tally(self, subjects: list[Subject]) -> list[str]:
         judged = [s for s in subjects if not math.isnan(s.null)]
@@ -111,6 +111,16 @@ class _Telling:
         if tips and self.found.posterior is not None:
             plausible = sum(any(flip["in_interval"] for flip in s.flips) for s in judged)
             told[0] = f"{told[0][:-1]}, {plausible or 'none'} of them at plausible values."
+        clear = defaultdict(list)
+        for subject in (s for s in steady if s.row["conclusion"] != "across"):
+            clear[subject.lies(subject.row["conclusion"], self.past)].append(
+                _briefly_named(subject)
+            )
+        if clear:
+            each = (
+                f"{lies} for {listing(names, _MOST_TOLD, '; ')}" for lies, names in clear.items()
+            )
+            told.append(f"At every value, the interval {', and '.join(each)}.")
         if unclear:
             be = self.be if unclear == 1 else self.tense("are", "were")
             told.append(
@@ -191,6 +201,10 @@ class _Telling:
             f"For {self.symbol} from {self.words.searched()}, the estimate "
             f"{self.tense('stays', 'stayed')} between {least} and {most}.",
         ]
+
+
+def _briefly_named(subject: Subject) -> str:
+    return subject.name if subject.quantity.is_change else subject.about or subject.name
 
 
 def _shown(subject: Subject, side: str) -> str:
