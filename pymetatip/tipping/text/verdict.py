@@ -9,7 +9,7 @@ import numpy as np
 
 from ...results.findings import Phrased, Statement
 from ...results.measures import quantity
-from ...results.text import capitalised, counted, listing, percent
+from ...results.text import capitalised, counted, listing, percent, series
 from ...sweep.rules import conclusion
 from .subjects import Subject, Subjects
 
@@ -84,7 +84,7 @@ class _Telling:
         if others := [self.briefly(subject) for subject in notable[1:] if subject.flips]:
             tips = self.tense("tips", "tipped")
             told.append(f"A conclusion also {tips} for {listing(others, _MOST_TOLD, '; ')}.")
-        return [*self.tally(subjects), *told]
+        return [*self.tally(subjects), *told, *self.holding(subjects)]
 
     def briefly(self, subject: Subject) -> str:
         ways = [
@@ -100,9 +100,8 @@ class _Telling:
         judged = [s for s in subjects if not math.isnan(s.null)]
         if not judged:
             return []
-        steady = [s for s in judged if not s.flips]
-        unclear = sum(s.row["conclusion"] == "across" for s in steady)
-        tips, span = len(judged) - len(steady), f"{self.symbol} from {self.words.searched()}"
+        tips = sum(bool(subject.flips) for subject in judged)
+        span = f"{self.symbol} from {self.words.searched()}"
         verb = self.tense("tips" if tips < 2 else "tip", "tipped")
         told = [
             f"Of {counted(len(judged), 'conclusion', 'conclusions')}, {tips or 'none'} {verb} "
@@ -111,17 +110,19 @@ class _Telling:
         if tips and self.found.posterior is not None:
             plausible = sum(any(flip["in_interval"] for flip in s.flips) for s in judged)
             told[0] = f"{told[0][:-1]}, {plausible or 'none'} of them at plausible values."
-        clear = defaultdict(list)
-        for subject in (s for s in steady if s.row["conclusion"] != "across"):
-            clear[subject.lies(subject.row["conclusion"], self.past)].append(
-                _briefly_named(subject)
-            )
-        if clear:
-            each = (
-                f"{lies} for {listing(names, _MOST_TOLD, '; ')}" for lies, names in clear.items()
-            )
-            told.append(f"At every value, the interval {', and '.join(each)}.")
-        if unclear:
+        return told
+
+    def holding(self, subjects: list[Subject]) -> list[str]:
+        steady = [s for s in subjects if not s.flips and not math.isnan(s.null)]
+        told, clear = [], defaultdict(list)
+        for subject in steady:
+            if (side := subject.row["conclusion"]) != "across":
+                clear[subject.lies(side, self.past)].append(_briefly_named(subject))
+        for lies, names in clear.items():
+            if more := len(names[_MOST_TOLD:]):
+                names[_MOST_TOLD:] = [f"{more:,} more"]
+            told.append(f"At every value, the interval {lies} for {series(names)}.")
+        if unclear := sum(subject.row["conclusion"] == "across" for subject in steady):
             be = self.be if unclear == 1 else self.tense("are", "were")
             told.append(
                 f"Of those that {self.tense('do', 'did')} not tip, {unclear:,} {be} inconclusive "
