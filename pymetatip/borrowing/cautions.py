@@ -18,13 +18,6 @@ def is_by_outcome(model: LinearModel, term: RandomTerm) -> bool:
     return len(term.levels) > 1 and sorted(term.levels) == sorted(model.outcomes)
 
 
-def together(term: RandomTerm) -> np.ndarray:
-    """For each two levels, how many groups have both."""
-    has = np.zeros((term.group.max() + 1, len(term.levels)), int)
-    has[term.group[:, None], term.level] = 1
-    return has.T @ has
-
-
 def boundary(model: LinearModel, found: list[TermEstimate]) -> str | None:
     """Why a between-study covariance of the outcomes is singular and what that means, if it is."""
     causes = [
@@ -48,7 +41,7 @@ def _singular(term: RandomTerm, psi: np.ndarray) -> list[str]:
     tau, names = np.sqrt(np.diag(psi)), term.levels
     varying = np.flatnonzero(tau > 0)
     correlation = psi[np.ix_(varying, varying)] / np.outer(tau[varying], tau[varying])
-    linked = together(term)[np.ix_(varying, varying)] > 0
+    linked = term.together()[np.ix_(varying, varying)] > 0
     found = []
     if len(varying) < len(tau):
         constant = listing(f'"{name}"' for name in itertools.compress(names, tau == 0))
@@ -102,7 +95,7 @@ def notes(prepared: Prepared) -> list[str]:
             fate = "comes from its prior alone" if method == "bayes" else "was fixed at 0"
             found.append(f"Too few studies {which} to estimate a between-study SD, so it {fate}.")
     if model.is_grid:
-        met = together(RandomTerm.by_level("", model.study, model.outcomes, model.outcome))
+        met = RandomTerm.by_level("", model.study, model.outcomes, model.outcome).together()
         if (apart := np.argwhere(np.triu(met == 0))).size:
             pairs = listing(f'"{model.outcomes[r]}" and "{model.outcomes[s]}"' for r, s in apart)
             found.append(

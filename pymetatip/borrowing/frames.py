@@ -8,7 +8,7 @@ from ..data.random_terms import RandomTerm
 from ..data.targets import ALL, NONE
 from ..models.multivariate.components import TermEstimate
 from ..results.tables import typed_table
-from .cautions import is_by_outcome, together
+from .cautions import is_by_outcome
 from .fitting import OTHER_CAP, Fitted
 from .verdict import conclusion_changes
 
@@ -85,7 +85,7 @@ def _between(model: LinearModel, fitted: Fitted) -> pd.DataFrame:
     rows = []
     for term, (psi, shared) in terms:
         if is_by_outcome(model, term) and not model.is_network:
-            tau, met = np.sqrt(np.diag(psi)), together(term)
+            tau, met = np.sqrt(np.diag(psi)), term.together()
             correlation = (psi / np.where(np.outer(tau, tau) > 0, np.outer(tau, tau), np.nan)).clip(
                 -1, 1
             )

@@ -80,6 +80,12 @@ class RandomTerm:
             fitted=among(self.fitted),
         )
 
+    def together(self) -> np.ndarray:
+        """For each two levels, how many groups have both."""
+        has = np.zeros((self.group.max() + 1, len(self.levels)), int)
+        has[self.group[:, None], self.level] = 1
+        return has.T @ has
+
     def reach(self) -> tuple[Cells, np.ndarray, np.ndarray]:
         """What each covariance of two levels adds to that of two estimates: the pair of estimates
         with a multiplier, and the two levels."""

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...data.blocks import linked, pairs_within
+from ...data.blocks import linked
 from ...data.outcomes import MOST_OUTCOMES
 from ...data.random_terms import CovariancePattern, RandomTerm
 
@@ -98,9 +98,7 @@ def _unstructured_obstacle(
     count = len(term.levels)
     if count > MOST_OUTCOMES:
         return f"an unstructured covariance of more than {MOST_OUTCOMES} levels"
-    a, b = pairs_within(term.group)
-    met = np.zeros((count, count), bool)
-    met[term.level[a], term.level[b]] = True
+    met = term.together() > 0
     lone = np.bincount(term.level.ravel(), minlength=count) <= 1
     met[lone] = met[:, lone] = False
     chosen = (fixed_sd & ~lone).any() or (fixed_correlation & met[np.triu_indices(count, 1)]).any()
