@@ -38,7 +38,10 @@ def saved_fit(code: str, path: Path) -> Path:
 def cases() -> Iterator[Timing]:
     """metafor is refitted at 8 of the 104 correlations, scaled up."""
     with tempfile.TemporaryDirectory() as folder:
-        path, case = saved_fit(_ASSINK, Path(folder) / "assink.rds"), "Within-study sweep, assink2016"
+        path, case = (
+            saved_fit(_ASSINK, Path(folder) / "assink.rds"),
+            "Within-study sweep, assink2016",
+        )
         refits = "for (rho in seq(0.05, 0.95, length.out = 8)) refit(rho)"
         peer = ("rma.mv", 13 * r_seconds(_ASSINK, refits), 20)
         yield Timing(case, "Python", seconds(lambda: mt.within_study_tipping(path)), *peer)

@@ -83,6 +83,10 @@ def _of_contrasts(
     refuse(np.isnan(variance) & ~np.isnan(y), table[found["yi"]], studies, "has no variance.")
     both = pd.concat([table[found[name]] for name in _PAIR], ignore_index=True)
     names = np.reshape(one_spelling(both, "treatment", notes), (2, -1))
+    for name, own in zip(_PAIR, names, strict=True):
+        refuse(
+            (own == "") & ~np.isnan(y), table[found[name]], studies, "is blank. Name the treatment."
+        )
     contrasts = pd.DataFrame(
         {"study": one_spelling(pd.Series(studies), "study", notes), "yi": y, "vi": variance}
         | dict(zip(_PAIR, names, strict=True))

@@ -112,6 +112,8 @@ def test_a_table_of_contrasts_gives_netmetas_reml_fit(r, tmp_path, capsys):
     three_arms = table["studlab"].duplicated(keep="last").idxmax()
     with pytest.raises(mt.InputError, match="one row for each pair"):
         mt.borrowing_of_strength(table.drop(three_arms))
+    with pytest.raises(mt.InputError, match="treat2.*Name the treatment"):
+        mt.borrowing_of_strength(table.assign(treat2=table["treat2"].mask(table.index == 0)))
     with pytest.raises(mt.InputError, match="do not add up"):
         mt.borrowing_of_strength(table.assign(TE=table["TE"] + np.eye(len(table))[three_arms]))
 
@@ -121,6 +123,14 @@ def test_a_pairwise_table_is_a_network(r, arms):
     result = mt.borrowing_of_strength(pairs)
     assert result.settings["measure"] == "OR"
     assert by_pair(result) == pytest.approx(by_pair(mt.borrowing_of_strength(arms)), abs=1e-6)
+
+
+def test_contrasts_with_one_control_keep_their_own_coefficients(r):
+    r("own <- smoking$trt2 == 'no_contact'; d <- transform(smoking[own, ], trt = trt1)")
+    fit = r("fit <- rma.mv(yi ~ trt - 1, V_smoking[own, own], random = ~ 1 | study, data = d)")
+    summary = mt.borrowing_of_strength(fit).summary
+    assert list(summary["estimate"]) == pytest.approx(list(r("c(fit$beta)")))
+    assert list(summary["bos"]) == pytest.approx(list(r("outcome_bos(fit, d$trt)")), abs=1e-6)
 
 
 def test_what_a_network_cannot_take(arms):

@@ -192,7 +192,7 @@ def _packed(problem: Problem) -> _Packed:
         0 * within if steps is None else layout.filled(model.with_correlation(1).within) - within
     )
     versions = max(len(v) for v in (steps, problem.psi, problem.within, [0]) if v is not None)
-    found: list[components.Search] = []
+    found: list[components.TermSearch] = []
     if problem.within is not None:
         within = np.zeros((versions, layout.cell_count))
         within[:, layout.cell(model.within.first, model.within.second)] = problem.within
@@ -236,7 +236,7 @@ def _packed(problem: Problem) -> _Packed:
     return _Packed(settings, integers, [*reals, np.array([correction])], lengths)
 
 
-def _search_arrays(found: Sequence[components.Search], layout: BlockLayout) -> list[np.ndarray]:
+def _search_arrays(found: Sequence[components.TermSearch], layout: BlockLayout) -> list[np.ndarray]:
     """The terms' arrays as one set, counting from 1."""
     first_component = np.cumsum([1, *(each.maps.shape[1] for each in found)])
     first_entry = np.cumsum([1, *(each.known.shape[1] for each in found)])

@@ -23,7 +23,7 @@ class TermEstimate(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Search:
+class TermSearch:
     """The arrays that Stan's functions describe, counting from 0."""
 
     maps: np.ndarray
@@ -34,7 +34,7 @@ class Search:
     entry: np.ndarray
 
 
-def searches(model: LinearModel) -> list[Search]:
+def searches(model: LinearModel) -> list[TermSearch]:
     """One for each random term."""
     residual = model.y - model.x @ np.linalg.lstsq(model.x, model.y)[0]
     return [
@@ -93,19 +93,19 @@ def _scales(model: LinearModel, term: RandomTerm, residual: np.ndarray) -> np.nd
     return scales
 
 
-def _unstructured(model: LinearModel, term: RandomTerm, residual: np.ndarray) -> Search:
+def _unstructured(model: LinearModel, term: RandomTerm, residual: np.ndarray) -> TermSearch:
     count = len(term.levels)
     column, row = np.divmod(np.arange(count**2), count)
     scale = _scales(model, term, residual)[row]
     maps = [0 * row + _IDENTITY, 0 * row, scale, _USUAL_START * (row == column), column + 1]
     cells, r, s = term.reach()
     recipe = np.array([row, column, 0 * row + count, 0 * row])
-    return Search(np.array(maps), recipe, np.zeros((3, count**2)), cells, r + s * count)
+    return TermSearch(np.array(maps), recipe, np.zeros((3, count**2)), cells, r + s * count)
 
 
 def _patterned(
     model: LinearModel, term: RandomTerm, pattern: CovariancePattern, residual: np.ndarray
-) -> Search:
+) -> TermSearch:
     count, free = len(pattern.fixed_sd), np.isnan(pattern.fixed_sd)
     least, most = pattern.correlation
     # Two SDs' product must not change sign, lest it undo the bounds on their correlation.
@@ -133,7 +133,7 @@ def _patterned(
         _, kept, entry = np.unique(kind, return_index=True, return_inverse=True)
         errors = np.zeros((2, len(kept)))
     recipe = np.array([r[kept], s[kept], 0 * kept, 0 * kept + count])
-    return Search(maps, recipe, np.vstack([lag[kept], errors]), cells, entry)
+    return TermSearch(maps, recipe, np.vstack([lag[kept], errors]), cells, entry)
 
 
 def _lags(pattern: CovariancePattern, r: np.ndarray, s: np.ndarray) -> np.ndarray:

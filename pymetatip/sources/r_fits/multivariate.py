@@ -108,7 +108,11 @@ def _with_roles(
     wide = found.get("outcome") is not None
     treatments = None if wide or "outcome" in clues.asked else roles.contrast_treatments(clues)
     study = roles.find_studies(clues, model.layout.block, treatments is not None)
-    if not wide and not treatments and (arms := roles.arm_treatments(clues)):
+    if (
+        not wide
+        and not treatments
+        and (arms := roles.arm_treatments(clues, model.measure in _DIFFERENCE_OF))
+    ):
         treatments, study = arms
         model = dataclasses.replace(model, measure=_DIFFERENCE_OF.get(model.measure or ""))
     if reference is not None and not treatments:

@@ -222,11 +222,11 @@ def _treatment_names(clues: Clues, signs: np.ndarray, coefficients: list[str]) -
     return names
 
 
-def arm_treatments(clues: Clues) -> tuple[Treatments, Grouping] | None:
+def arm_treatments(clues: Clues, of_arms: bool) -> tuple[Treatments, Grouping] | None:
     """Those of a network whose rows are arms, with its studies.
 
-    Its design has a factor of treatments, and either a coefficient for each study or three or more
-    levels under a name that says so.
+    Its design has a factor of treatments, and a coefficient for each study. If the measure is one
+    `of_arms`, three or more levels under a name that means treatments are enough.
     """
     factors = list(_factor_moderators(clues))
     study = clues.asked_for("study") or study_like(factors)
@@ -235,7 +235,7 @@ def arm_treatments(clues: Clues) -> tuple[Treatments, Grouping] | None:
     if study is None or "outcome" in clues.asked:
         return None
     for factor in factors:
-        named = key(factor.name) in _TREATMENT_KEYS and len(factor.labels) > 2
+        named = of_arms and key(factor.name) in _TREATMENT_KEYS and len(factor.labels) > 2
         arms = len(set(zip(study.index, factor.index, strict=True))) == len(study.index)
         if (fixed or named) and arms and not nests_in(study.index, factor.index):
             found = Treatments(factor.labels, factor.indicators, _coding(clues.x, factor))
