@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..data.arm_checks import with_reference
-from ..data.cells import numbers, one_spelling, refuse
+from ..data.cells import label, numbers, one_spelling, refuse
 from ..data.columns import Columns, find_column, match_columns, study_labels
 from ..data.linear_model import LinearModel
 from ..data.names import EFFECT_NAMES
@@ -81,12 +81,10 @@ def _of_contrasts(
     y = numbers(table[found["yi"]], studies)
     variance = variances(table, found.get("vi"), found.get("sei"), studies, "vi or sei")
     refuse(np.isnan(variance) & ~np.isnan(y), table[found["yi"]], studies, "has no variance.")
+    for column in (table[found[name]] for name in _PAIR):
+        refuse(column.map(label) == "", column, studies, "is blank. Name the treatment.")
     both = pd.concat([table[found[name]] for name in _PAIR], ignore_index=True)
     names = np.reshape(one_spelling(both, "treatment", notes), (2, -1))
-    for name, own in zip(_PAIR, names, strict=True):
-        refuse(
-            (own == "") & ~np.isnan(y), table[found[name]], studies, "is blank. Name the treatment."
-        )
     contrasts = pd.DataFrame(
         {"study": one_spelling(pd.Series(studies), "study", notes), "yi": y, "vi": variance}
         | dict(zip(_PAIR, names, strict=True))

@@ -11,7 +11,7 @@ call_python <- function(name, arguments, owner = NULL) {
   }
   arguments <- with_members(arguments)
   results <- vapply(arguments, is_result, NA)
-  functions <- vapply(arguments, is.function, NA)
+  functions <- vapply(arguments, is.function, NA) & names(arguments) == "make"
   objects <- vapply(arguments, needs_extractor, NA) & !results & !functions
   request <- list(
     name = one(name),
