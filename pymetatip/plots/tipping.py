@@ -77,6 +77,8 @@ def draw_curves(result: Any, canvas: Canvas, leading_only: bool = False) -> None
     if not np.isnan(along.median):
         label = f"At {symbol}'s median" if density else "As assumed"
         handles.append(Line2D([], [], color=BLUE, marker="o", ls="", label=label))
+    else:
+        handles.append(Line2D([], [], color=BLUE, linewidth=1, label="Original result"))
     if flips := [flip for subject in drawn for flip in subject.flips]:
         handles.append(Patch(**_TIPPED, label="The conclusion tips"))
     if density and any(flip["in_interval"] for flip in flips):
@@ -180,6 +182,9 @@ class _Along:
             ends = [self._at(self.median, x, y) for y in (low, middle, high)]
             style: Any = {"color": BLUE, "marker": "o", "markersize": 4, "zorder": 4}
             axes.plot([self.median] * 3, ends, markevery=[1], **style)
+        elif np.isnan(self.median):  # the original result lies at no one value
+            for height, dashes in zip(subject.limits(), ("-", ":", ":"), strict=True):
+                axes.axhline(height, color=BLUE, linestyle=dashes, linewidth=1, zorder=4)
         if len(inside) and not subject.quantity.is_ratio and self.found.posterior is not None:
             _keep_in_view(axes, [*bottom, *top, subject.null])
         measure_axis(axes, "y", subject.quantity)

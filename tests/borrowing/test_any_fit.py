@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib import pyplot
 
 import pymetatip as mt
 
@@ -212,6 +213,10 @@ def test_riley_agrees_with_its_likelihood_maximised_in_r(r):
     usual = mt.borrowing_of_strength(table, within_correlation=0.8).summary["estimate"]
     close(tip.curve.loc[tip.curve["within_correlation"] == 0.8, "median"], usual, 1e-5)
     assert "overall-correlation" in tip.paragraphs()["methods"]
+    figure = tip.plot()
+    level = [line.get_ydata()[0] for line in figure.axes[0].lines if len(line.get_ydata()) == 2]
+    assert pytest.approx(result.summary["estimate"][0]) in level
+    pyplot.close(figure)
 
 
 @pytest.mark.parametrize(
