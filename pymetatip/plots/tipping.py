@@ -39,11 +39,11 @@ def drawings(result: Any) -> dict[str, Drawing]:
 
 
 def brief_drawings(result: Any) -> dict[str, Drawing]:
-    """The main figure and the forest plot, of the verdict's measure alone."""
-    (main, draw), *others = drawings(result).items()
-    if draw is draw_curves:
-        draw = functools.partial(draw_curves, leading_only=True)
-    return {main: draw} | {name: other for name, other in others if name == "forest"}
+    """The main figure, of the verdict's measure alone."""
+    name, draw = next(iter(drawings(result).items()))
+    return {
+        name: functools.partial(draw_curves, leading_only=True) if draw is draw_curves else draw
+    }
 
 
 def draw_verdict(result: Any, canvas: Canvas) -> None:

@@ -46,7 +46,7 @@ def report_html(
 ) -> str:
     """The report of `result`, which `subject` tells apart from others of its kind.
 
-    A `brief` one, of a tipping result, has all the findings but only the main figures and the
+    A `brief` one, of a tipping result, has all the findings but only the main figure and the
     short tables. Drawing them all would take three times as long as the analysis.
     """
     findings, drawings = result.findings(), result.drawings()

@@ -55,8 +55,16 @@ def from_json(text: str) -> tuple[str, int, dict[str, Any]]:
 
 
 def _rows(frame: pd.DataFrame) -> list[dict[str, Any]]:
-    columns = [[_cell(value) for value in frame[name].tolist()] for name in frame]
-    return [dict(zip(frame.columns, row, strict=True)) for row in zip(*columns, strict=True)]
+    columns = [_cells(column) for _, column in frame.items()]
+    names = list(frame)
+    return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
+
+
+def _cells(column: pd.Series) -> list[Any]:
+    values = column.tolist()
+    for place in np.flatnonzero(column.isna() | column.isin(_INFINITIES)):
+        values[place] = _cell(values[place])
+    return values
 
 
 def _cell(value: Any) -> Any:

@@ -7,7 +7,7 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
 import pymetatip as mt
-from pymetatip.plots.canvas import DARK_RED, RED
+from pymetatip.plots.canvas import BLUE, DARK_RED, RED
 from tests.saved import saved
 
 
@@ -51,6 +51,13 @@ def test_the_implied_tau_stands_above_its_rho(mers, tmp_path):
     above = {tick.get_loc(): float(tick.label2.get_text()) for tick in axes.xaxis.get_minor_ticks()}
     assert list(above) == axes.get_xticks().tolist() and 0.9999 in above
     assert list(above.values()) == pytest.approx(tau[list(above)].tolist(), rel=0.05)  # 2 digits
+
+
+def test_an_original_result_that_assumed_no_one_value_is_drawn_across(tmp_path):
+    within = saved("within")
+    (axes,) = within.plot(path=tmp_path / "one.png", panels="PD", dpi=30).axes
+    heights = [line.get_ydata()[0] for line in axes.lines if to_hex(line.get_color()) == BLUE]
+    assert heights == within.original.loc[1, ["median", "lower", "upper"]].tolist()
 
 
 def test_the_user_chooses_measure_panels_size_and_title(tmp_path):

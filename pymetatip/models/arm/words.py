@@ -100,7 +100,7 @@ class ArmWords(Words):
         return super().sample() + people + (f", among them {among}" if among else "")
 
     def cautions(self) -> list[Statement]:
-        swept = [row for row in self._models() if isinstance(row["verdict"], str)]
+        swept = [row for row in self._models if isinstance(row["verdict"], str)]
         if len(swept) < 2:
             return []
         return [
@@ -149,6 +149,7 @@ class ArmWords(Words):
             "set the effect, and no estimate is given."
         )
 
+    @functools.cached_property
     def _models(self) -> list[Any]:
         return records(self.tables["models"]) if "models" in self.tables else []
 
@@ -164,7 +165,7 @@ class ArmWords(Words):
         )
 
     def _sd_choice(self) -> str:
-        rows = sorted(self._models(), key=lambda row: not row["selected"])
+        rows = sorted(self._models, key=lambda row: not row["selected"])
         if not rows:
             return ""
         other = f", against {rows[1]['dic']:.1f} with {rows[1]['sd']}" if len(rows) > 1 else ""
@@ -173,14 +174,14 @@ class ArmWords(Words):
     def _sd_sentence(self) -> str:
         if self.settings["sd"] != "auto":
             return f"Between-study SDs were {self.settings['sd']} across arms."
-        chosen = next((row["sd"] for row in self._models() if row["selected"]), "equal or unequal")
+        chosen = next((row["sd"] for row in self._models if row["selected"]), "equal or unequal")
         return (
             f"Between-study SDs were {chosen} across arms (unequal SDs had to lower the DIC by "
             f"more than {DIC_THRESHOLD:g})."
         )
 
     def _equal_sds(self) -> bool:
-        return any(row["selected"] and row["sd"] == "equal" for row in self._models())
+        return any(row["selected"] and row["sd"] == "equal" for row in self._models)
 
     def _prior_names(self) -> dict[str, str]:
         used = self.settings.get("prior_sources", {})

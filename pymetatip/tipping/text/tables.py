@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 from ...results.findings import Table
-from ...results.tables import records, where
+from ...results.tables import records
 from ...results.text import figure, interval, percent
 from .subjects import Row, Subject, Subjects
 
@@ -101,7 +101,7 @@ def _by_threshold(found: Subjects, subject: Subject) -> Iterator[list[str]]:
 def _of_practice(found: Subjects) -> Iterator[list[str]]:
     """The effect in a new study, and the absolute one."""
     unswept = {found.axis.name: None}
-    for new in records(where(found.tables["prediction"], **unswept)):
+    for new in records(found.tables["prediction"], **unswept):
         subject = Subject(found.words, {}, new["measure"], new)
         yield [f"{subject.title} in a new study", subject.estimate()]
     for row in records(found.tables["absolute"], **unswept):
