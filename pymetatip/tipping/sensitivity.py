@@ -11,7 +11,7 @@ from ..engine.progress import Progress
 from ..errors import EngineError, InputError
 from ..results.tables import typed_table
 from ..sweep import frames
-from ..sweep.rules import alarming
+from ..sweep.rules import alarming, conclusion
 from . import format_1
 from .sensitivity_result import SensitivityResult
 from .text.subjects import Subjects, key_columns
@@ -101,6 +101,11 @@ def _rows(
     for subject in varied.deciding:
         # A variation that changes the model may have a measure that the original lacks.
         before = judged.get((subject.measure, subject.about)) or deciding[subject.about]
+        was = dict(before.row)
+        if subject.null == subject.quantity.null and before.null != before.quantity.null:
+            # It could not keep the user's threshold, so only its side of no effect compares.
+            side = conclusion(*before.limits()[1:], before.quantity.null or 0)
+            was |= {"conclusion": side, "verdict": subject.row["verdict"]}
         own, flips = {"variation": variation.label}, subject.flips
         if before.transformed:
             own["measure"] = before.measure
@@ -111,9 +116,9 @@ def _rows(
                 "tips": "; ".join(map(original.stretch, flips)),
                 "start": flips[0]["start"] if flips else np.nan,
                 "end": flips[-1]["end"] if flips else np.nan,
-                "original_conclusion": before.row["conclusion"],
-                "original_verdict": before.row["verdict"],
-                "changed": alarming(before.row, subject.row),
+                "original_conclusion": was["conclusion"],
+                "original_verdict": was["verdict"],
+                "changed": alarming(was, subject.row),
                 "computed": computed,
                 "error": "",
             }
