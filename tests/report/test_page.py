@@ -50,7 +50,7 @@ def test_a_tipping_report_in_a_browser(tip, tmp_path, browse):
         assert arm in page["rows"]
     forest = page["images"][list(tip.drawings()).index("forest")]
     assert set(LABELS) <= set(svg_texts(forest))
-    for text in ("seed\n20240", "Uniform(-1, 1)", "item 13f", "item 20d"):
+    for text in ("seed\n20240", tip.settings["priors"]["rho"], "item 13f", "item 20d"):
         assert text in page["text"]
 
 
@@ -68,7 +68,7 @@ def test_a_borrowing_report_in_a_browser(tmp_path, browse):
 
 def test_an_overview_links_to_each_report(tmp_path, browse):
     mers = mt.example("mers")
-    parts = {LABELS[0]: mers, "../王 #1": mers.assign(events_t=0), LABELS[5]: mers[:1]}
+    parts = {LABELS[0]: mers, "../王 #1": mers.assign(events_t=0, events_c=0), LABELS[5]: mers[:1]}
     table = pd.concat(part.assign(outcome=name) for name, part in parts.items())
     review = mt.run_review(table, out=tmp_path / "my review #1", cores=1, progress=False)
     review.report(tmp_path / "elsewhere.html")
