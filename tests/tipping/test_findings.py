@@ -1,5 +1,6 @@
 """What results say, on the data that once made them say something wrong."""
 
+import dataclasses
 import html
 import re
 from pathlib import Path
@@ -212,3 +213,12 @@ def test_the_methods_name_each_prior_and_cite_its_source():
 def test_the_printed_result():
     expected = Path(__file__).with_name("mers.txt").read_text(encoding="utf-8")
     assert str(saved("arm")) == expected.rstrip()
+
+
+def test_a_variation_with_another_measure_joins_the_originals_table(tmp_path):
+    varied = saved("sensitivity")
+    measures = ["OR", "conditional_OR", "OR"]
+    varied = dataclasses.replace(varied, summary=varied.summary.assign(measure=measures))
+    (table,) = varied.findings().tables
+    assert table.rows[1][:2] == ["Unequal SDs (conditional odds ratio)", "0.237 (0.0268 to 1.71)"]
+    assert len(varied.plot(path=tmp_path / "figure.png", dpi=30).axes[0].get_yticks()) == 3
