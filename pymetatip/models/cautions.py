@@ -9,7 +9,8 @@ from scipy.special import ndtri
 from ..results.text import figure
 from .distributions import HalfNormal, Range, RhoPrior, SdPrior, Uniform
 
-_CONFLICT = 1.96
+_CONFLICT, _CONFLICT_THAT_NARROWS = 2.33, 1.645
+"""Data beyond 1% of what the prior foretold; or 5%, where the prior makes intervals narrower."""
 _PRIORS_SHARE = 0.5
 
 
@@ -45,7 +46,9 @@ def about_prior(
     found = "{1} ({0} to {2})".format(*map(number, limits))
     # A prior that is level up to a limit foretells nothing against values near it.
     level_there = isinstance(prior, Uniform) or (isinstance(prior, HalfNormal) and centre < 0)
-    if abs(update.surprise) > _CONFLICT and not level_there:
+    # Heterogeneity grows with an SD, and falls with a correlation.
+    narrows = (centre > 0) == (support[1] == np.inf)
+    if abs(update.surprise) > (_CONFLICT_THAT_NARROWS if narrows else _CONFLICT) and not level_there:
         side, pull = ("higher", "down") if centre > 0 else ("lower", "up")
         return [
             f"The data conflict with the prior for {subject}: they put it {side} than the prior "

@@ -10,6 +10,7 @@ from .... import engine
 from ....sweep import marginal
 from ....sweep.anchors import Efforts
 from ....sweep.posterior import Posterior, copies, mc_error, probabilities, summarise
+from ...distributions import log_shape
 from ..measures import tallies
 from ..model import ArmModel, Deviance, plummer_penalty
 from ..problem import ArmProblem
@@ -19,6 +20,7 @@ from .proposal import efficiency
 
 _LAST_FIT_STAGE = 4  # the probit link's penalty has tails so heavy that more gains little
 _POINTS_A_RUN = 2**16
+_LIKELY = 2.6  # prior scores; the DIC starts without the anchors beyond
 _NETWORK_TOLERANCE = 0.75  # a lattice gains less in many dimensions
 
 
@@ -43,7 +45,9 @@ class QuadratureModel(ArmModel):
         """At each anchor, 0 for the usual nodes, 1 for fine ones, and then doublings of points."""
         tail = probabilities(self.level)[0]
         doublings = np.log2(50 / tail**0.85 / (REPLICATES * BLOCK))
-        self.usual_effort = int(np.clip(np.ceil(doublings), 2, self.most_effort))
+        # A prior on the SD's log leaves no funnel, and a lattice is even in three dimensions.
+        easy = log_shape(problem.priors.sd) is not None and self.sds + problem.coefficients == 3
+        self.usual_effort = int(np.clip(np.ceil(doublings), 2 - easy, self.most_effort))
         self.tipping_effort = min(self.usual_effort + 2, self.most_effort)
 
     def first_efforts(self) -> Efforts:
@@ -83,7 +87,9 @@ class QuadratureModel(ArmModel):
         if not stages:
             # Nearly all real data leave rho some mass above 0.99.
             beyond = [start[-1] + marginal.TAIL_STEP] if start[-1] < 3 else []
-            stages |= dict.fromkeys([*start, *beyond], 0)
+            scores = self.problem.priors.rho.score(self.parameter.from_line(start), self.parameter.support)
+            likely = np.array(start)[abs(scores) < _LIKELY].tolist()
+            stages |= dict.fromkeys([*(likely if len(likely) > 3 else start), *beyond], 0)
         while True:
             # A mean deviance is noisier than a likelihood, and nodes cure that faster than points.
             self._extend({a: 0 for a in stages if not stages[a]}, frozenset({"moments"}))
@@ -93,7 +99,9 @@ class QuadratureModel(ArmModel):
             drawn = [self._samplers[anchor].draws for anchor in anchors]
             evidence = np.array([_log_evidence(draws.log_weight) for draws in drawn])
             if missing := marginal.missing_anchors(self.parameter, anchors, evidence):
-                stages |= dict.fromkeys(missing, 0)
+                # The sweep will add its own anchors, and none should crowd another.
+                spare = [anchor for anchor in start if anchor not in stages]
+                stages |= {next((a for a in spare if abs(a - p) < 0.6), p): 0 for p in missing}
                 continue
             weighting = marginal.ParameterPosterior.from_evidence(self.parameter, anchors, evidence)
             weights = weighting.anchor_weights(anchors)
