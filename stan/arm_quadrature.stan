@@ -11,6 +11,7 @@
 // integrated out, and a second line has the standardised coefficients' centres and log spreads.
 functions {
   #include functions/families.stan
+  #include functions/beta_margins.stan
   #include functions/study.stan
   #include functions/means.stan
   #include functions/new_study.stan
@@ -46,6 +47,7 @@ functions {
 data {
   #include functions/arm_data.stan
 
+  int<lower=0, upper=1> beta_margins;
   int<lower=0, upper=1> want_measures;
   int<lower=0, upper=1> want_moments;
   int<lower=0, upper=1> want_studies;
@@ -108,7 +110,8 @@ transformed data {
     array[K] vector[B] sd = block_rows(sd_units, g, sds, B, 1e-6)[sd_of];
     array[P] vector[B] origin = rep_array(zeros_vector(B), P);
     array[P * (P + 1)] vector[B] rough = means_step(origin, sd, rho[g], arm, treatment, first_arm, terms,
-                                                 family, bounded, prior_mean, prior_precision, 1).1;
+                                                 family, beta_margins, bounded, prior_mean,
+                                                 prior_precision, 1).1;
     vector[B] log_weight;
     if (want_survey) {
       array[P] vector[B] best = unstandardised(rough, origin);
@@ -116,7 +119,7 @@ transformed data {
       vector[B] reach = 2 + hypot(sd[1], rho[g] * sd[K]);
       for (iteration in 1 : 10) {
         (change, log_weight) = means_step(best, sd, rho[g], arm, treatment, first_arm, terms, family,
-                                          bounded, prior_mean, prior_precision, 0);
+                                          beta_margins, bounded, prior_mean, prior_precision, 0);
         array[P] vector[B] move = unstandardised(change, origin);
         array[P] vector[B] e = standardised(change, origin);
         vector[B] distance = zeros_vector(B);
@@ -153,14 +156,18 @@ transformed data {
     matrix[B, want_moments ? studies + 3 * arms : 0] means;
     array[want_studies ? studies : 0] vector[B] by_study;
     vector[B] all_means = zeros_vector(B);
+    // Without covariates, every study of a treatment has the same warp.
+    int shared = beta_margins && P == K;
+    array[K] matrix[shared * warp_rows(), shared * B] warp = warps(beta[ : K], sd, shared);
     for (i in 1 : studies) {
       int r = rule_of[i];
       int m = dimensions[r];
       array[m] int t = segment(treatment, first_arm[i], m);
+      array[m] vector[B] mu = arm_means(beta, t, terms[i]);
       array[want_moments ? 2 + 3 * m : 1] vector[B] integral
-        = study_integral(arm_means(beta, t, terms[i]), sd[t], rho[g], segment(arm, first_arm[i], m),
-                         family, rule, first_row[r], nodes[r], (start[g] + i * stride[g]) % pool + 1,
-                         want_moments);
+        = study_integral(mu, sd[t], rho[g], segment(arm, first_arm[i], m), family,
+                         P == K ? warp[t] : warps(mu, sd[t], beta_margins), rule, first_row[r],
+                         nodes[r], (start[g] + i * stride[g]) % pool + 1, want_moments);
       log_weight += integral[1];
       for (s in 2 : size(integral)) {
         means[ : , s == 2 ? i : studies + 3 * first_arm[i] + s - 5] = integral[s];
@@ -188,11 +195,13 @@ transformed data {
         int at = (s - 1) * (3 * K - 1);
         array[K] vector[B] mu = arm_means(beta, every, setting[s]);
         for (t in 1 : K) {
-          measures[at + t] = arm_marginal(mu[t], sd[t], family, approximate_risks);
+          measures[at + t] = beta_margins ? mu[t]
+                             : arm_marginal(mu[t], sd[t], family, approximate_risks);
         }
         measures[at + K + 1 : at + 2 * K] = mu;
         measures[at + 2 * K + 1 : at + 3 * K - 1]
-          = new_study_contrasts(mu, sd, rho[g], normals[ : , start[g] + 1 : start[g] + B], family);
+          = new_study_contrasts(mu, sd, rho[g], normals[ : , start[g] + 1 : start[g] + B], family,
+                                P == K ? warp : warps(mu, sd, beta_margins));
       }
       print(fixed_point(measures));
     }

@@ -2,6 +2,7 @@
 // Arm a lies at mu[t] + sd[t] eta[a], and the etas of one study share the correlation rho.
 functions {
   #include functions/families.stan
+  #include functions/beta_margins.stan
   #include functions/new_study.stan
 
   /** The sum of `values` within each study; `first_arm` ends with one past the last arm. */
@@ -82,7 +83,9 @@ data {
   int<lower=1, upper=4> sd_prior;
   vector[2] sd_limits;
   vector[3] sd_shape; // its location, scale and degrees of freedom
-  real<lower=0> sd_ratio; // the SD of the log ratio of two SDs; 0 if they are independent
+  // The scale of the log ratio of two SDs, 0 if they are independent; and its degrees of freedom,
+  // 0 if it is normal.
+  vector<lower=0>[2] sd_ratio;
   int<lower=0, upper=1> rho_is_free;
   vector[2] rho_limits; // both equal to rho where it is fixed
   int<lower=0, upper=1> rho_is_fisher; // its prior: normal on atanh(rho), or else beta
@@ -90,7 +93,7 @@ data {
 }
 transformed data {
   int K = treatments;
-  int tied = sds > 1 && sd_ratio > 0;
+  int tied = sds > 1 && sd_ratio[1] > 0;
   vector[arms] observed;
   vector[arms] precision;
   real constants = 0;
@@ -119,6 +122,7 @@ transformed data {
 parameters {
   vector<lower=sd_limits[1], upper=largest>[tied ? 1 : sds] typical_sd;
   vector[tied * K] standard_ratio;
+  vector<lower=0>[tied && sd_ratio[2] > 0] ratio_precision;
   vector<lower=0, upper=1>[rho_is_free] rho_share;
   vector[P] standard_mean;
   vector[arms] standard_effect;
@@ -127,7 +131,8 @@ transformed parameters {
   real rho = rho_limits[1] + (rho_limits[2] - rho_limits[1]) * sum(rho_share);
   vector[K] sd = rows(typical_sd) == 1 ? rep_vector(typical_sd[1], K) : typical_sd;
   if (tied) {
-    sd .*= exp(sd_ratio / sqrt2() * (standard_ratio - mean(standard_ratio)));
+    sd .*= exp(sd_ratio[1] / sqrt(2 * prod(ratio_precision))
+               * (standard_ratio - mean(standard_ratio)));
   }
 }
 model {
@@ -138,6 +143,9 @@ model {
   target += state[P + arms + 1];
   target += sum(arms_log_likelihood(arm_canonical(segment(state, P + 1, arms), family), y, n, family));
   standard_ratio ~ std_normal();
+  if (rows(ratio_precision)) {
+    ratio_precision ~ gamma(sd_ratio[2] / 2, sd_ratio[2] / 2);
+  }
   if (sd_prior == 2) {
     typical_sd ~ normal(0, sd_shape[2]);
   } else if (sd_prior == 3) {
@@ -173,7 +181,8 @@ generated quantities {
       }
       measures[s] = append_row(
         append_row(arm_marginal(mu, sd, family, approximate_risks), mu),
-        to_vector(new_study_contrasts(point[1], point[2], rho, point[3], family)[ : , 1]))';
+        to_vector(new_study_contrasts(point[1], point[2], rho, point[3], family,
+                                      warps(point[1], point[2], 0))[ : , 1]))';
     }
     each_mean = head(arm_mean(x, family), rho_is_free * arms);
     each_canonical = head(canonical, rho_is_free * arms);

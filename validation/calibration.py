@@ -25,6 +25,7 @@ from .models import problem_of
 
 DESIGNS = {
     "binomial": ("binomial", 2, False),
+    "beta-binomial": ("beta-binomial", 2, False),
     "poisson": ("poisson", 2, False),
     "normal": ("normal", 2, False),
     "covariate": ("binomial", 2, True),
@@ -36,7 +37,7 @@ DESIGNS = {
 def priors_of(family: str) -> mt.Priors:
     """The defaults. Those of rates and means follow the data's units, so here they are fixed."""
     learnt, means = LEARNT["cloglog" if family == "poisson" else "logit"], MEANS["logit"]
-    mean = means.mean if family == "binomial" else mt.Normal(0, 1)
+    mean = means.mean if "binomial" in family else mt.Normal(0, 1)
     return mt.Priors(mean, learnt.sd, learnt.rho, means.effect, learnt.sd_ratio)
 
 
@@ -57,6 +58,8 @@ def true_measures(family: str, mu: np.ndarray, sd: np.ndarray) -> dict[str, floa
     if family == "poisson":
         rate = np.exp(mu + sd**2 / 2)
         return {"IRR": rate[1] / rate[0], "IRD": rate[1] - rate[0], "rate_c": rate[0]}
+    if family == "beta-binomial":
+        return {"OR": np.exp(mu[1] - mu[0]), "RD": np.diff(expit(mu))[0], "risk_c": expit(mu[0])}
     z = np.linspace(-9, 9, 1801)
     risk = expit(mu[:, None] + sd[:, None] * z) @ stats.norm.pdf(z) * (z[1] - z[0])
     return {
@@ -78,7 +81,10 @@ def ranks(seed: int, design: str, whole_sweep: bool = True) -> dict[str, float]:
     shape = (terms.matrix.shape[1], count)
     beta = rng.normal(0, priors.mean.sd, (shape[0], 1))
     beta = beta + rng.normal(0, priors.effect.sd / np.sqrt(2), shape)
-    ratios = rng.normal(0, 0 if equal else priors.sd_ratio.sd / np.sqrt(2), count)
+    tie = priors.sd_ratio.scale / np.sqrt(
+        2 * rng.chisquare(priors.sd_ratio.df) / priors.sd_ratio.df
+    )
+    ratios = rng.normal(0, 0 if equal else tie, count)
     sd = np.exp(priors.sd.location + priors.sd.scale * rng.standard_t(priors.sd.df))
     sd = sd * np.exp(ratios - ratios.mean())
     while (rho := np.tanh(rng.normal(priors.rho.mean, priors.rho.sd))) < -1 / (count - 1):
@@ -87,7 +93,11 @@ def ranks(seed: int, design: str, whole_sweep: bool = True) -> dict[str, float]:
     # Each study of a network has two neighbouring treatments, and some have more.
     present = (np.arange(count) - np.arange(studies)[:, None]) % count < 2
     study, arm = np.nonzero(present | (rng.random(present.shape) < 0.2))
-    x = (terms.matrix @ beta + sd * effects)[study, arm]
+    mu = terms.matrix @ beta
+    x = (mu + sd * effects)[study, arm]
+    if family == "beta-binomial":
+        shapes = (1 + np.exp(mu)) / sd**2, (1 + np.exp(-mu)) / sd**2
+        x = logit(stats.beta.ppf(ndtr(effects), *shapes))[study, arm]
     table = pd.DataFrame({"study": study, "treatment": arm}).astype(str)
     arms = Arms(table.assign(**outcomes(rng, family, x)), "0", covariates=covariates)
     order = list(map(int, arms.treatments))

@@ -28,7 +28,7 @@ EDGES = np.linspace(-4, 3, 141)
 LOGS = (EDGES[1:] + EDGES[:-1]) / 2
 DF = 5
 WIDE_SD = {"logit": (0, 0.8), "probit": (-0.7, 0.8), "cloglog": (-0.2, 0.8)}
-WIDE_RATIO = 0.4
+WIDE_RATIO = mt.LogT(3, 0, 0.25)
 
 
 def surface(table: pd.DataFrame, link: str, priors: mt.Priors, equal: bool) -> np.ndarray:
@@ -80,19 +80,19 @@ def learn(link: str, teaching: list[pd.DataFrame], judging: list[pd.DataFrame]) 
     heavy, light = (best(of_sd(taught, df), start).round(2) for df in (DF, 1e6))
     sd, rho = mt.LogT(DF, *heavy[:2]), mt.FisherNormal(*heavy[2:])
 
-    second = mt.Priors(sd=sd, sd_ratio=mt.LogNormal(0, WIDE_RATIO))
+    second = mt.Priors(sd=sd, sd_ratio=WIDE_RATIO)
     unequal = [surfaces(part, link, second, False) for part in (teaching, judging)]
 
     def of_ratio(masses: np.ndarray) -> Callable[..., np.ndarray]:
-        return lambda spread: evidence(
+        wide_bins = np.diff(stats.t.cdf(EDGES, WIDE_RATIO.df, 0, WIDE_RATIO.scale))
+        return lambda scale: evidence(
             masses,
-            np.log(np.diff(stats.norm.cdf(EDGES, 0, spread)) + 1e-300)
-            - np.log(np.diff(stats.norm.cdf(EDGES, 0, WIDE_RATIO)) + 1e-200),
+            np.log(np.diff(stats.t.cdf(EDGES, WIDE_RATIO.df, 0, scale)) / wide_bins + 1e-300),
             stats.norm.logpdf(FISHER_Z, rho.mean, rho.sd),
         )
 
-    (ratio,) = best(of_ratio(unequal[0]), [0.2]).round(2)
-    print(f'"{link}": Priors(sd={sd}, sd_ratio={mt.LogNormal(0, ratio)}, rho={rho}),')
+    (ratio,) = best(of_ratio(unequal[0]), [0.15]).round(2)
+    print(f'"{link}": Priors(sd={sd}, sd_ratio={mt.LogT(WIDE_RATIO.df, 0, ratio)}, rho={rho}),')
 
     vague = surfaces(judging, link, mt.Priors(sd=mt.Uniform(0, 10)), True)
     paper = evidence(vague, 0 * LOGS, -2 * np.log(np.cosh(FISHER_Z)))
@@ -101,7 +101,8 @@ def learn(link: str, teaching: list[pd.DataFrame], judging: list[pd.DataFrame]) 
         "learnt, log-normal": of_sd(judged, 1e6)(*light) - paper,
     }
     tie = of_ratio(unequal[1])
-    gains["learnt ratio, against a wide one"] = tie(ratio) - tie(WIDE_RATIO)
+    gains["learnt ratio, over a wide one"] = tie(ratio) - tie(WIDE_RATIO.scale)
+    gains["learnt ratio, over none"] = tie(ratio) - tie(1e-3)
     for name, gain in gains.items():
         print(f"  held-out gain an analysis, {name}: {gain.mean():.2f} (SE {stats.sem(gain):.2f})")
     sys.stdout.flush()

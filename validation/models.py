@@ -6,15 +6,15 @@ import numpy as np
 
 from pymetatip.models.arm.problem import ArmProblem
 from pymetatip.models.arm.quadrature.model import QuadratureModel
-from pymetatip.sources.loading import load_arms
+from pymetatip.tipping.analysis import load_source
 from pymetatip.tipping.arm_setup import arm_problem
 from pymetatip.tipping.options import Options
 
 
 def problem_of(source: Any, **options: Any) -> ArmProblem:
     """What the model takes, for any options of `tipping_point`."""
-    arms = load_arms(source)
-    return arm_problem(arms, Options(**options))
+    chosen = Options(**options, model="arm")
+    return arm_problem(load_source(source, chosen), chosen)
 
 
 def quick_limits(source: Any, measure: str) -> np.ndarray:

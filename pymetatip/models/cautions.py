@@ -48,7 +48,10 @@ def about_prior(
     level_there = isinstance(prior, Uniform) or (isinstance(prior, HalfNormal) and centre < 0)
     # Heterogeneity grows with an SD, and falls with a correlation.
     narrows = (centre > 0) == (support[1] == np.inf)
-    if abs(update.surprise) > (_CONFLICT_THAT_NARROWS if narrows else _CONFLICT) and not level_there:
+    if (
+        abs(update.surprise) > (_CONFLICT_THAT_NARROWS if narrows else _CONFLICT)
+        and not level_there
+    ):
         side, pull = ("higher", "down") if centre > 0 else ("lower", "up")
         return [
             f"The data conflict with the prior for {subject}: they put it {side} than the prior "

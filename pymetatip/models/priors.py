@@ -8,13 +8,13 @@ from typing import Any, get_args
 
 from .. import checks
 from ..errors import InputError
-from .distributions import Distribution, LogNormal, Normal, RhoPrior, SdPrior, Uniform
+from .distributions import Distribution, LogNormal, LogT, Normal, RhoPrior, SdPrior, Uniform
 
 _KINDS: dict[str, tuple[type[Distribution], ...]] = {
     "mean": (Normal,),
     "effect": (Normal,),
     "sd": get_args(SdPrior),
-    "sd_ratio": (LogNormal,),
+    "sd_ratio": (LogNormal, LogT),
     "rho": get_args(RhoPrior),
 }
 _WRITTEN = re.compile(r"\s*([A-Za-z_ -]+)\(([^()]*)\)\s*")
@@ -46,7 +46,7 @@ class Priors:
     sd: SdPrior | None = None
     rho: RhoPrior | None = None
     effect: Normal | None = None
-    sd_ratio: LogNormal | None = None
+    sd_ratio: LogNormal | LogT | None = None
 
     def __post_init__(self) -> None:
         for name in _KINDS:
@@ -57,9 +57,9 @@ class Priors:
         if isinstance(self.rho, Uniform) and not -1 <= self.rho.lower < self.rho.upper <= 1:
             raise InputError(f"The prior {self.rho} for rho must lie within -1 to 1.")
         for name, tie in (("effect", self.effect), ("sd_ratio", self.sd_ratio)):
-            if tie is not None and tie.mean != 0:
+            if tie is not None and (tie.location if isinstance(tie, LogT) else tie.mean) != 0:
                 raise InputError(
-                    f"The prior for {name} treats all arms alike, so its mean must be 0; got {tie}."
+                    f"The prior for {name} treats all arms alike, so must centre on 0; got {tie}."
                 )
 
     def written(self) -> dict[str, str]:

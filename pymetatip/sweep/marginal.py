@@ -86,7 +86,9 @@ def missing_anchors(
         harm = beyond * max(slope, 0.05)
         if abs(anchors[end]) < 8:
             steps = np.arange(1, 1 + (harm > 0.001) + (harm > 0.01))
-            wanted += list(anchors[end] + np.sign(anchors[end] - anchors[inner]) * TAIL_STEP * steps)
+            wanted += list(
+                anchors[end] + np.sign(anchors[end] - anchors[inner]) * TAIL_STEP * steps
+            )
     return [float(position) for position in wanted]
 
 

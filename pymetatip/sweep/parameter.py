@@ -14,7 +14,7 @@ from ..errors import InputError
 Range = tuple[float, float]
 
 _LINE_LIMIT = 10.0  # tanh(10) is within 5e-9 of 1
-_ANCHOR_SPACING, _LEVEL_SPACING = 0.67, 1.2
+_ANCHOR_SPACING, _LEVEL_SPACING = 0.67, 0.8
 _NEAR_ONE = (0.995, 0.999, 0.9995, 0.9999)
 
 

@@ -68,7 +68,8 @@ def tipping_point(
     seed
         The same seed gives the same result on any number of cores.
     family
-        ``"binomial"``, ``"poisson"`` or ``"normal"``; by default that which the source's arms need.
+        ``"binomial"``, ``"beta-binomial"``, ``"poisson"`` or ``"normal"``; by default the first
+        that suits the source's arms.
     covariates
         Columns of study-level moderators; by default a fit's own.
     at

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from ..data.tables import Arms
-from ..errors import EngineError
+from ..errors import EngineError, InputError
 from ..models.arm.families import family_of
 from ..models.arm.model import ArmModel
 from ..models.arm.nuts import NutsModel
@@ -48,6 +48,10 @@ def arm_problem(arms: Arms, options: Options) -> ArmProblem:
 
 def computed(problem: ArmProblem, options: Options, work: Callable[[ModelKind], Found]) -> Found:
     """Do `work` by the method asked for; by default by quadrature, and if that fails by NUTS."""
+    if problem.family.beta_margins:
+        if options.method == "nuts":
+            raise InputError(f'family="{problem.family.name}" has no NUTS. Leave out method=.')
+        return work(QuadratureModel)
     # Many SDs with nothing to tie them leave a posterior that no proposal here can follow.
     untied = len(problem.treatments) > 2 and options.sd != "equal" and not problem.priors.sd_ratio
     if options.method == "nuts" or (options.method == "auto" and untied):

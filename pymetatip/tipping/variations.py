@@ -11,6 +11,8 @@ import numpy as np
 
 from ..data.arm_checks import check_study_count
 from ..data.tables import Arms, Effects
+from ..models.arm.families import FAMILIES, Family
+from ..models.arm.intercepts import with_fixed_intercepts
 from ..models.arm.problem import ArmProblem
 from ..models.arm.quadrature.model import QuadratureModel
 from ..models.arm.quadrature.reweighting import Basis, ReweightedModel
@@ -27,7 +29,16 @@ from .options import Options
 if TYPE_CHECKING:
     from .result import TippingResult
 
-CHECKS = ("priors", "sd", "link", "single_arm", "double_zero", "leave_one_out")
+CHECKS = (
+    "priors",
+    "sd",
+    "link",
+    "family",
+    "intercepts",
+    "single_arm",
+    "double_zero",
+    "leave_one_out",
+)
 MOST_STUDIES = 300
 """Every study's likelihood at every point is kept, which for more would take gigabytes."""
 
@@ -90,6 +101,8 @@ class ArmVariations(Variations):
             covariates=self._covariates,
         )
         self._problem = arm_problem(self._arms, self._options)
+        sds = result.original.loc[result.original["measure"].isin(["sd", "sd_t", "sd_c"]), "median"]
+        self._sd = float(np.exp(np.log(sds).mean())) / self._problem.family.unit
         self._sources = result.settings["prior_sources"]
         self.notes.append(f"Each variation keeps {sd} SDs unless it says otherwise.")
 
@@ -120,6 +133,15 @@ class ArmVariations(Variations):
         kept = dataclasses.replace(options.priors, **dict.fromkeys(ours))
         for link in (link for link in family.links if link != family.link):
             yield Variation("link", f"{link.capitalize()} link", {"link": link, "priors": kept})
+        usual_link = (
+            {} if family.link == next(iter(family.links)) else {"link": None, "priors": kept}
+        )
+        for name, kind in FAMILIES.items():
+            if kind.kind == family.kind and name != family.name:
+                changes = usual_link | {"family": name, "method": Options.method}
+                yield Variation("family", f"{name.capitalize()} family", changes)
+        changes = usual_link | dict.fromkeys(["family", "measure", "null"])
+        yield Variation("intercepts", "Fixed intercept for each study", changes)
         single = problem.present.sum(axis=1) == 1
         no_events = ~family.room(problem.y, problem.n)[0].any(axis=1)
         for check, found in (("single_arm", single), ("double_zero", no_events & ~single)):
@@ -131,6 +153,10 @@ class ArmVariations(Variations):
         problem = arm_problem(self._arms, options).without(variation.dropped)
         if problem.says_nothing:
             return None
+        if variation.check == "intercepts":
+            sd = self._sd * _typical_sd(problem.family) / _typical_sd(self._problem.family)
+            fixed = QuadratureModel(with_fixed_intercepts(problem, sd), equal_sds=True)
+            return sweep(fixed.only_deciding()), "refitted"
 
         def work(kind: ModelKind) -> tuple[Sweep, str]:
             if kind is QuadratureModel and self._can_reweight(problem, options):
@@ -147,6 +173,13 @@ class ArmVariations(Variations):
     @functools.cached_property
     def _basis(self) -> Basis:
         return Basis(self._problem, self._options.sd == "equal")
+
+
+def _typical_sd(family: Family) -> float:
+    """The median of the default prior, by which an SD carries from one link to another."""
+    prior = family.default_priors().sd
+    assert prior is not None and (shape := log_shape(prior))
+    return float(np.exp(shape[0]))
 
 
 class ContrastVariations(Variations):

@@ -1,4 +1,5 @@
-// The likelihood of one study, with its random effects integrated out. Needs families.stan.
+// The likelihood of one study, with its random effects integrated out. Needs families.stan
+// and beta_margins.stan.
 // Arm j lies at x[j] = mu[j] + sd[j] eta[j]; the etas are standard normal, with correlation rho.
 // Every vector runs over parameter points, so that the arithmetic is vectorised.
 // `arm` has a row for each arm: its y and n, then its arm_summary.
@@ -53,7 +54,7 @@ array[] vector effect_covariance(array[] vector weight, array[] vector sd, real 
 
 /** By Newton's method: the etas' mode given the study's data, and the arms' weights there. */
 tuple(array[] vector, array[] vector) study_mode(array[] vector mu, array[] vector sd, real rho,
-                                                 array[,] real arm, int family) {
+                                                 array[,] real arm, int family, array[] matrix warp) {
   int m = size(mu);
   int B = rows(mu[1]);
   real k = coupling(rho, m);
@@ -88,7 +89,15 @@ tuple(array[] vector, array[] vector) study_mode(array[] vector mu, array[] vect
       if (min(x[j]) < -30 || max(x[j]) > 30) {
         x[j] = fmin(fmax(x[j], -30), 30);
       }
-      (stride, weight[j]) = arm_derivatives(x[j], arm[j, 1], arm[j, 2], family);
+      if (rows(warp[j])) {
+        vector[B] at = warped(x[j], warp[j]);
+        vector[B] slope = (warped(x[j] + 1e-4, warp[j]) - at) / 1e-4;
+        (stride, weight[j]) = arm_derivatives(at, arm[j, 1], arm[j, 2], family);
+        stride .*= slope;
+        weight[j] .*= square(slope);
+      } else {
+        (stride, weight[j]) = arm_derivatives(x[j], arm[j, 1], arm[j, 2], family);
+      }
       pull[j] = (stride + weight[j] .* (x[j] - mu[j])) .* sd[j];
     }
   }
@@ -102,10 +111,11 @@ tuple(array[] vector, array[] vector) study_mode(array[] vector mu, array[] vect
  * in mu at the centre; and last, Laplace's log likelihood less the arms' own terms.
  */
 array[] vector study_approximation(array[] vector mu, array[] vector sd, real rho,
-                                   array[,] real arm, int family) {
+                                   array[,] real arm, int family, array[] matrix warp) {
   int m = size(mu);
   int B = rows(mu[1]);
-  tuple(array[m] vector[B], array[m] vector[B]) mode = study_mode(mu, sd, rho, arm, family);
+  tuple(array[m] vector[B], array[m] vector[B]) mode
+    = study_mode(mu, sd, rho, arm, family, warp);
   array[m + 1] vector[B] g = effect_covariance(mode.2, sd, rho);
   array[5 * m + 1] vector[B] around;
   array[m] vector[B] e;
@@ -205,14 +215,14 @@ array[] vector lattice_rule(int m, int nodes, int generator, real scale, array[]
  * their values at the arm's rough position.
  */
 array[] vector study_integral(array[] vector mu, array[] vector sd, real rho, array[,] real arm,
-                              int family, array[] vector rule, int first_row, int nodes, int first,
-                              int moments) {
+                              int family, array[] matrix warp, array[] vector rule, int first_row,
+                              int nodes, int first, int moments) {
   int m = size(mu);
   int B = rows(mu[1]);
   int last = first + B - 1;
   int S = moments ? 2 + 3 * m : 1;
-  array[5 * m + 1] vector[B] around = study_approximation(mu, sd, rho, arm, family);
-  vector[B] peak = study_fit(around, arm, family, m);
+  array[5 * m + 1] vector[B] around = study_approximation(mu, sd, rho, arm, family, warp);
+  vector[B] peak = study_fit(all_warped(around[ : m], warp), arm, family, m);
   array[S] vector[B] sums = rep_array(zeros_vector(B), S);
   vector[m * moments] rough_mean = arm_mean(to_vector(arm[ : m * moments, 3]), family);
   vector[m * moments] rough_canonical = arm_canonical(to_vector(arm[ : m * moments, 3]), family);
@@ -233,16 +243,22 @@ array[] vector study_integral(array[] vector mu, array[] vector sd, real rho, ar
         carried += (x[j] - around[j]) ./ sd[j];
       }
     }
-    if (!moments) {
+    if (!moments && !rows(warp[1])) {
       sums[1] += exp(study_fit(x, arm, family, m) - peak + prior_excess(x, around, m)
                      + rule[at + m + 1, first : last]);
       continue;
     }
+    weight = prior_excess(x, around, m);
+    if (rows(warp[1])) {
+      x = all_warped(x, warp);
+    }
     fit = study_fit(x, arm, family, m);
-    weight = exp(fit - peak + prior_excess(x, around, m) + rule[at + m + 1, first : last]);
+    weight = exp(fit - peak + weight + rule[at + m + 1, first : last]);
     sums[1] += weight;
-    sums[2] += weight .* fit;
-    for (j in 1 : m) {
+    if (moments) {
+      sums[2] += weight .* fit;
+    }
+    for (j in 1 : moments * m) {
       a = weight .* (arm_mean(x[j], family) - rough_mean[j]);
       c = arm_canonical(x[j], family) - rough_canonical[j];
       sums[3 * j] += a;

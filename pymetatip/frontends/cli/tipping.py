@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="*",
         metavar="CHECK",
         help="give the sensitivity analysis instead: all of it, or some of priors, sd, link, "
-        "single_arm, double_zero, leave_one_out",
+        "family, intercepts, single_arm, double_zero, leave_one_out",
     )
     options.add_output(parser)
 
@@ -38,7 +38,9 @@ def add_analysis_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--at", nargs="+", metavar="NAME=VALUES", help="where to report the effect: dose=10,40"
     )
-    group.add_argument("--family", help="binomial, poisson or normal (default: by the data)")
+    group.add_argument(
+        "--family", help="binomial, beta-binomial, poisson or normal (default: by the data)"
+    )
     group.add_argument("--link", help="logit (default), probit or cloglog")
     group.add_argument("--sd", help="auto (default; by DIC), equal or unequal")
     options.add_range(group, "--rho", "the range of rho to search (default -0.99 0.9999)")

@@ -135,7 +135,7 @@ class NutsModel(ArmModel):
             "sd_prior": _SD_PRIORS.index(type(sd)) + 1,
             "sd_limits": sd.limits(SUPPORT),
             "sd_shape": [*shape, sd.df if isinstance(sd, LogT) else 1],
-            "sd_ratio": self.spread.tie,
+            "sd_ratio": self.spread.tie_shape,
             "rho_is_free": position == FREE,
             "rho_limits": limits if position == FREE else [problem.rho.from_line(position)] * 2,
             "rho_is_fisher": isinstance(rho, FisherNormal),

@@ -8,6 +8,7 @@ from ...errors import InputError
 from ..distributions import (
     HalfNormal,
     LogNormal,
+    LogT,
     Normal,
     RhoPrior,
     SdPrior,
@@ -29,7 +30,7 @@ class ArmPriors:
     mean: Normal
     effect: Normal | None
     sd: SdPrior
-    sd_ratio: LogNormal | None
+    sd_ratio: LogNormal | LogT | None
     rho: RhoPrior
 
     @classmethod

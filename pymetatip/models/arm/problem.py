@@ -35,6 +35,9 @@ class ArmProblem:
     """That which the verdict is about, if not the family's first."""
     null: Any
     seed: int
+    contrast_share: float = 1.0
+    """Below 1, the SDs are those of vague study intercepts, and only this share of their variance
+    is the model's own, which rho describes."""
 
     def __post_init__(self) -> None:
         if lost := [
@@ -77,9 +80,14 @@ class ArmProblem:
         """Whether every treatment is open on the same side, so that none can be told apart."""
         return bool(abs(self.open_side.sum()) == len(self.treatments))
 
+    def correlation_at(self, position: float) -> float:
+        """That between a study's arms, with rho at a position on its line."""
+        rho = float(self.rho.from_line(position))
+        return rho if self.contrast_share == 1 else 1 - self.contrast_share * (1 - rho)
+
     def spread(self, sds: int) -> Spread:
         """The coordinates of one SD for all treatments, or of one for each."""
-        tie = self.priors.sd_ratio.sd if self.priors.sd_ratio and sds > 1 else 0.0
+        tie = self.priors.sd_ratio if sds > 1 else None
         return Spread(stretched(self.priors.sd, 1 / self.family.unit), sds, tie)
 
     def without(self, studies: Sequence[int]) -> "ArmProblem":

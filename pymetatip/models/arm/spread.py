@@ -6,11 +6,9 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from ...results.measures import LOG, Scale
-from ..distributions import SdPrior, log_shape
+from ..distributions import LogNormal, LogT, SdPrior, log_shape
 from ..terms import helmert
 from .priors import LARGEST_SD, SUPPORT
-
-RATIO_STRETCH = 1.6  # so that a survey, which reaches 3, sees ratios that the prior dislikes
 
 
 @dataclass(frozen=True)
@@ -22,8 +20,15 @@ class Spread:
 
     prior: SdPrior
     count: int
-    tie: float
-    """The prior SD of the log ratio of two SDs; 0 if they are independent or there is but one."""
+    tie: LogNormal | LogT | None
+    """The prior of the ratio of two SDs; None if they are independent or there is but one."""
+
+    @property
+    def tie_shape(self) -> tuple[float, float]:
+        """Its scale and degrees of freedom; 0 for what it lacks."""
+        if isinstance(self.tie, LogT):
+            return self.tie.scale, self.tie.df
+        return self.tie.sd if self.tie else 0.0, 0.0
 
     @property
     def scale(self) -> Scale:
@@ -45,15 +50,21 @@ class Spread:
         """The SDs at those coordinates."""
         if not self.tie:
             return self.sizes(x)
-        ratios = np.tensordot(helmert(self.count), RATIO_STRETCH * x[1:], axes=1)
-        return np.minimum(self.sizes(x) * np.exp(self.tie / np.sqrt(2) * ratios), 10 * LARGEST_SD)
+        ratios = np.tensordot(helmert(self.count), _ratios(x), axes=1)
+        return np.minimum(
+            self.sizes(x) * np.exp((self.tie_shape[0] / np.sqrt(2) * ratios).clip(-30, 30)),
+            10 * LARGEST_SD,
+        )
 
     def log_prior(self, x: np.ndarray) -> np.ndarray:
         """The log density of the coordinates, up to a constant that is the same for any prior."""
         sizes, log_slope = self._sizes(x)
         density = (self.prior.log_density(sizes) + log_slope).sum(axis=0)
-        ratios = x[1:] if self.tie else x[:0]
-        return density - 0.5 * ((RATIO_STRETCH * ratios) ** 2).sum(axis=0)
+        if not self.tie:
+            return density
+        df, squares = self.tie_shape[1], (_ratios(x) ** 2).sum(axis=0)
+        density += np.log(np.cosh(x[1:].clip(-20, 20))).sum(axis=0)
+        return density - ((df + len(x) - 1) * np.log1p(squares / df) if df else squares) / 2
 
     def _sizes(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """With the log of each one's slope in its coordinate."""
@@ -68,3 +79,8 @@ class Spread:
         lower, upper = self.prior.limits(SUPPORT)
         sizes = np.clip(lower + (upper - lower) * ndtr(own), lower, upper)
         return sizes, np.log((upper - lower) / np.sqrt(2 * np.pi)) - 0.5 * own**2
+
+
+def _ratios(x: np.ndarray) -> np.ndarray:
+    """The standardised contrasts of the log SDs, stretched so that a survey sees far ones."""
+    return 1.5 * np.sinh(x[1:].clip(-20, 20))

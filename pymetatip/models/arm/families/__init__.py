@@ -4,11 +4,14 @@ from .... import checks
 from ....data.tables import Arms
 from ....errors import InputError
 from .base import Family
+from .beta_binomial import BetaBinomial
 from .binomial import Binomial
 from .normal import Gaussian
 from .poisson import Poisson
 
-FAMILIES: dict[str, type[Family]] = {kind.name: kind for kind in (Binomial, Poisson, Gaussian)}
+FAMILIES: dict[str, type[Family]] = {
+    kind.name: kind for kind in (Binomial, BetaBinomial, Poisson, Gaussian)
+}
 """By name. Of those that take the same kind of outcome, the first is the default."""
 
 

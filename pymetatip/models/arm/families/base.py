@@ -33,6 +33,10 @@ class Family(ABC):
     """What its effects compare."""
     is_quadratic: ClassVar[bool] = False
     """Whether the log likelihood is, so that a study integrates exactly."""
+    beta_margins: ClassVar[bool] = False
+    """Whether the study effects are warped as in ``beta_margins.stan``, which NUTS cannot do."""
+    within_study: ClassVar[str]
+    """The measure of a typical study's own effect, under the default link."""
     origin, unit = 0.0, 1.0
 
     def __init__(self, arms: Arms, link: str | None, marginal: str) -> None:

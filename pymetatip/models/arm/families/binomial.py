@@ -18,7 +18,7 @@ class Binomial(Family):
 
     name, kind, needs = "binomial", "binary", "events and n"
     links: ClassVar = {"logit": 1, "probit": 2, "cloglog": 3}
-    prior_source = "learnt"
+    prior_source, within_study = "learnt", "conditional_OR"
     model_words = (
         "binomial model with a {link} link and correlated normal random effects, keeping "
         "single-arm and double-zero studies and using no continuity correction"

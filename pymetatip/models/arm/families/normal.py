@@ -21,7 +21,7 @@ class Gaussian(Family):
 
     name, kind, needs = "normal", "mean", "a mean, its SD and n"
     links: ClassVar = {"identity": 5}
-    prior_source = "matched_to_rhodes"
+    prior_source, within_study = "matched_to_rhodes", "MD"
     model_words = (
         "normal model with correlated normal random effects on the means, keeping single-arm "
         "studies and taking each arm's SD as known"

@@ -20,7 +20,7 @@ class Poisson(Family):
 
     name, kind, needs = "poisson", "rate", "events and a person-time"
     links: ClassVar = {"log": 4}
-    prior_source = "learnt_for_hazards"
+    prior_source, within_study = "learnt_for_hazards", "conditional_IRR"
     model_words = (
         "Poisson model with correlated normal random effects on the log rates, keeping single-arm "
         "and double-zero studies and using no continuity correction"

@@ -38,7 +38,7 @@ class AnchorSampler:
 
     def __init__(self, problem: ArmProblem, sds: int, position: float) -> None:
         self._problem, self._sds, self._spread = problem, sds, problem.spread(sds)
-        self._rho = float(problem.rho.from_line(position))
+        self._rho = problem.correlation_at(position)
         self._rng = problem.random_stream(sds, position)
         self._survey: Survey
         self._proposal: Mixture

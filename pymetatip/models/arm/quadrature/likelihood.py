@@ -56,6 +56,7 @@ class Likelihood:
         self._seed = problem.seed
         self._rules = [study_rules(problem, fine) for fine in (False, True)]
         self._data = problem.stan_data(sds) | {"pool": _SHIFTS, "B": BLOCK}
+        self._data["beta_margins"] = problem.family.beta_margins
 
     def evaluate(self, batches: Sequence[Points], wants: frozenset[str]) -> list[Evaluation]:
         """One Stan run. `wants` holds "survey", or any of "measures", "moments" and "studies".

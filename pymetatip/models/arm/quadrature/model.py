@@ -45,10 +45,10 @@ class QuadratureModel(ArmModel):
         """At each anchor, 0 for the usual nodes, 1 for fine ones, and then doublings of points."""
         tail = probabilities(self.level)[0]
         doublings = np.log2(50 / tail**0.85 / (REPLICATES * BLOCK))
-        # A prior on the SD's log leaves no funnel, and a lattice is even in three dimensions.
-        easy = log_shape(problem.priors.sd) is not None and self.sds + problem.coefficients == 3
-        self.usual_effort = int(np.clip(np.ceil(doublings), 2 - easy, self.most_effort))
-        self.tipping_effort = min(self.usual_effort + 2, self.most_effort)
+        self.usual_effort = int(np.clip(np.ceil(doublings), 2, self.most_effort))
+        # A prior on the SD's log leaves no funnel, and so a steadier tipping point.
+        more = 1 if log_shape(problem.priors.sd) else 2
+        self.tipping_effort = min(self.usual_effort + more, self.most_effort)
 
     def first_efforts(self) -> Efforts:
         anchors = self.problem.rho.anchors()
@@ -87,7 +87,9 @@ class QuadratureModel(ArmModel):
         if not stages:
             # Nearly all real data leave rho some mass above 0.99.
             beyond = [start[-1] + marginal.TAIL_STEP] if start[-1] < 3 else []
-            scores = self.problem.priors.rho.score(self.parameter.from_line(start), self.parameter.support)
+            scores = self.problem.priors.rho.score(
+                self.parameter.from_line(start), self.parameter.support
+            )
             likely = np.array(start)[abs(scores) < _LIKELY].tolist()
             stages |= dict.fromkeys([*(likely if len(likely) > 3 else start), *beyond], 0)
         while True:

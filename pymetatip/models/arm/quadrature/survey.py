@@ -11,7 +11,6 @@ import numpy as np
 from scipy.special import ndtri
 
 from ..problem import ArmProblem
-from ..spread import RATIO_STRETCH
 from .lattice import Lattices
 from .likelihood import Evaluation
 from .proposal import Mixture, Proposal, efficiency
@@ -137,7 +136,7 @@ class Survey:
         x = np.vstack(
             [
                 patch.x[:, chosen] + 0.35 * patch.step * on_grid,
-                off_grid / RATIO_STRETCH,
+                0.7 * off_grid,
                 centre + (1 + 0.2 / len(noise)) * spread * noise,
             ]
         )

@@ -1,0 +1,86 @@
+"""The few-studies trial: ``python -m validation.few_studies [DRAWS]``.
+
+Draw k studies from a large analysis of a review that the priors never saw. Does their 95% interval
+for the conditional log odds ratio hold the REML estimate of the other studies? The interval score
+is the width plus 40 times any miss, and lower is better.
+"""
+
+import sys
+
+import joblib
+import numpy as np
+import pandas as pd
+
+import pymetatip as mt
+from pymetatip import engine
+
+from .cochrane_corpus import COUNTS, by_review
+from .models import quick_limits
+
+SIZES = (2, 3, 5)
+RARE = 0.02
+_METAFOR = """function(counts, test) {
+  fit <- suppressWarnings(metafor::rma(
+    measure = "OR", ai = counts[[1]], n1i = counts[[2]], ci = counts[[3]], n2i = counts[[4]],
+    test = test, control = list(stepadj = 0.5, maxiter = 1000)))
+  c(fit$ci.lb, fit$beta, fit$ci.ub, fit$pval) }"""
+
+
+def metafor(table: pd.DataFrame, test: str = "z") -> np.ndarray:
+    """The lower limit, estimate, upper limit and p-value of metafor's REML fit of the log OR."""
+    from rpy2 import robjects
+
+    counts = robjects.r["list"](*(robjects.FloatVector(table[name]) for name in COUNTS))
+    return np.array(robjects.r(_METAFOR)(counts, test))
+
+
+def has_information(table: pd.DataFrame) -> bool:
+    """Whether anyone had an event, and anyone had none."""
+    return 0 < table[["events_t", "events_c"]].sum().sum() < table[["n_t", "n_c"]].sum().sum()
+
+
+def trials(table: pd.DataFrame, draws: int) -> list[dict]:
+    """A row for each draw, size and method."""
+    table, rows = table[(table["n_t"] > 0) & (table["n_c"] > 0)], []
+    rng = np.random.default_rng([len(table), table["n_t"].sum()])
+    rate = table[["events_t", "events_c"]].sum().sum() / table[["n_t", "n_c"]].sum().sum()
+    for k in np.repeat(SIZES, draws):
+        chosen = np.isin(np.arange(len(table)), rng.choice(len(table), k, replace=False))
+        if not has_information(few := table.loc[chosen, ["study", *COUNTS]]):
+            continue
+        with engine.limit_cores(1), engine.one_blas_thread():
+            turner = mt.tipping_point(few, model="contrast", thresholds=()).original.iloc[0]
+            limits = {
+                "Our defaults": quick_limits(few, "conditional_OR")[[0, 2]],
+                "Turner's prior": np.log(turner[["lower", "upper"]].to_numpy(float)),
+                "REML": metafor(few)[[0, 2]],
+                "Hartung-Knapp": metafor(few, "knha")[[0, 2]],
+            }
+        truth = metafor(table[~chosen])[1]
+        for method, (lower, upper) in limits.items():
+            miss = max(lower - truth, truth - upper, 0)
+            rows.append(
+                {"review": table["review"].iloc[0], "k": k, "method": method, "rare": rate < RARE}
+                | {"covers": miss == 0, "width": upper - lower, "score": upper - lower + 40 * miss}
+            )
+    return rows
+
+
+def summary(rows: pd.DataFrame) -> pd.DataFrame:
+    """Coverage, median width and mean score; and the error of each score's gap from ours."""
+    by_review = rows.groupby(["k", "review", "method"])["score"].mean().unstack()
+    gap = by_review.sub(by_review["Our defaults"], axis=0).groupby("k").sem().stack()
+    found = rows.groupby(["k", "method"]).agg(
+        {"covers": "mean", "width": "median", "score": "mean"}
+    )
+    return found.assign(error_of_gap=gap).round(3)
+
+
+if __name__ == "__main__":
+    draws = int(sys.argv[1]) if sys.argv[1:] else 5
+    tables = by_review(held_out=True, fewest=14, most=200, each=2)
+    each = joblib.Parallel(n_jobs=-1)(joblib.delayed(trials)(table, draws) for table in tables)
+    found = pd.DataFrame([row for rows in each for row in rows])
+    for title, rows in (("All", found), (f"Risk under {RARE:.0%}", found[found["rare"]])):
+        print(f"{title}: {len(rows) // 4} draws from {rows['review'].nunique()} reviews")
+        print(summary(rows).to_string())
