@@ -31,14 +31,14 @@ model <- sprintf("model {
   log_sd ~ dt(sd_prior[2], sd_prior[3]^-2, sd_prior[1]); sd <- exp(log_sd)
   z ~ dnorm(rho_prior[1], rho_prior[2]^-2); %s
   effect <- settings %%*%% (beta[, 2] - beta[, 1])
-}", arm, if (is.null(data$rho)) "rho <- tanh(z)" else "")
+}", arm, if (is.null(data[["rho"]])) "rho <- tanh(z)" else "")
 
 inits <- lapply(1:3, function(i) list(.RNG.name = "base::Mersenne-Twister", .RNG.seed = i))
 seconds <- system.time({
   fit <- jags.model(textConnection(model), data, inits, n.chains = 3, quiet = TRUE)
   update(fit, given$iterations / 10, progress.bar = "none")
   draws <- coda.samples(
-    fit, c("effect", if (is.null(data$rho)) "rho"), 0.9 * given$iterations,
+    fit, c("effect", if (is.null(data[["rho"]])) "rho"), 0.9 * given$iterations,
     thin = 2, progress.bar = "none"
   )
 })[["elapsed"]]

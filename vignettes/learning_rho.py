@@ -3,7 +3,7 @@
 #
 # Han et al. (2024) simulated studies of 50 people an arm, with means 0 and 0.5 on the logit scale,
 # SDs of 1 and a correlation of 0.7, and analysed the first 5, 10, 15, 20, 30 and 50. We do the
-# same, on a random draw of our own.
+# same, with their priors, on a random draw of our own.
 
 # %%
 import matplotlib.pyplot as plt
@@ -18,7 +18,7 @@ events = rng.binomial(50, 1 / (1 + np.exp(-logits)))
 trials = pd.DataFrame({"events_c": events[:, 0], "n_c": 50, "events_t": events[:, 1], "n_t": 50})
 
 results = {
-    studies: mt.tipping_point(trials[:studies], sd="equal", rho=(0, 0.9))
+    studies: mt.tipping_point(trials[:studies], sd="equal", rho=(0, 0.9), priors="paper")
     for studies in (5, 10, 15, 20, 30, 50)
 }
 rho = pd.DataFrame(

@@ -3,7 +3,8 @@
 #
 # Han et al. (2024) asked whether two results of a review of coronavirus transmission (Chu et al.
 # 2020) depend on the correlation between a study's two arms, which few studies pin down. We repeat
-# both analyses, with the paper's approximation to the marginal risks.
+# both analyses, with the paper's priors and its approximation to the marginal risks, and then see
+# what the default priors make of them.
 #
 # ## Physical distance and MERS
 #
@@ -14,7 +15,7 @@ import pandas as pd
 
 import pymetatip as mt
 
-mers = mt.tipping_point(mt.example("mers"), marginal="paper")
+mers = mt.tipping_point(mt.example("mers"), priors="paper", marginal="paper")
 print(mers)
 
 # %% [markdown]
@@ -37,7 +38,7 @@ mers.plot("change")
 # rule out.
 
 # %%
-masks = mt.tipping_point(mt.example("masks"), marginal="paper")
+masks = mt.tipping_point(mt.example("masks"), priors="paper", marginal="paper")
 print(masks)
 masks.plot()
 
@@ -64,3 +65,23 @@ assert round(rho, 1) == 0.9 and masks.verdict == "tips_outside"
 # %% [markdown]
 # The paper's range starts on its grid of 0.01. Ours starts between grid values, just above 0.93, so
 # a little less probability lies beyond it.
+#
+# ## Under the default priors
+#
+# The paper's priors find a negative rho as likely as a positive one, and an SD of 9 as likely as 1.
+# In real reviews neither is so, and [the defaults](../priors.md) were learnt from those.
+
+# %%
+usual = {name: mt.tipping_point(mt.example(name)) for name in ("mers", "masks")}
+print(usual["mers"])
+usual["mers"].plot()
+
+# %% [markdown]
+# For MERS the interval now excludes 1, and the question turns round: the conclusion would be lost if
+# rho were low. Under either set of priors it hangs on rho, and so is fragile. For masks the data
+# outweigh both, and the verdict stays.
+
+# %%
+assert (mers.conclusion, usual["mers"].conclusion) == ("across", "below")
+assert mers.verdict == usual["mers"].verdict == "fragile"
+assert usual["masks"].verdict == masks.verdict

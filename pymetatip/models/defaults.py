@@ -5,13 +5,13 @@ from .priors import Priors
 
 LEARNT = {
     "logit": Priors(
-        sd=LogT(5, -0.02, 0.37), sd_ratio=LogT(3, 0, 0.08), rho=FisherNormal(1.88, 0.79)
+        sd=LogT(5, -0.02, 0.37), sd_ratio=LogT(3, 0, 0.09), rho=FisherNormal(1.88, 0.79)
     ),
     "probit": Priors(
-        sd=LogT(5, -0.68, 0.38), sd_ratio=LogT(3, 0, 0.08), rho=FisherNormal(1.84, 0.78)
+        sd=LogT(5, -0.68, 0.38), sd_ratio=LogT(3, 0, 0.09), rho=FisherNormal(1.84, 0.78)
     ),
     "cloglog": Priors(
-        sd=LogT(5, -0.19, 0.39), sd_ratio=LogT(3, 0, 0.08), rho=FisherNormal(1.9, 0.77)
+        sd=LogT(5, -0.19, 0.39), sd_ratio=LogT(3, 0, 0.09), rho=FisherNormal(1.9, 0.77)
     ),
 }
 """From Cochrane reviews, as ``python -m validation.learn_priors`` prints them."""
