@@ -9,6 +9,7 @@ from .models.distributions import HalfNormal as HalfNormal
 from .models.distributions import LogNormal as LogNormal
 from .models.distributions import LogT as LogT
 from .models.distributions import Normal as Normal
+from .models.distributions import StudentT as StudentT
 from .models.distributions import Uniform as Uniform
 from .models.priors import Priors as Priors
 from .prediction.predict import predict_borrowing as predict_borrowing

@@ -14,6 +14,7 @@ functions {
   #include functions/beta_margins.stan
   #include functions/study.stan
   #include functions/means.stan
+  #include functions/effect_prior.stan
   #include functions/new_study.stan
 
   /** Block g of `units`, as `count` vectors of B points. */
@@ -150,6 +151,11 @@ transformed data {
 
     array[P] vector[B] beta = unstandardised(rough, block_rows(mean_units, g, P, B, 1e-4));
     log_weight = log_volume(rough, P) + log_prior(beta, prior_mean, prior_precision);
+    for (j in 1 : (heavy_effect[1] > 0) * cols(terms)) {
+      array[K] vector[B] own = segment(beta, (j - 1) * K + 1, K);
+      log_weight += heavy_tail(sum_of_products(own, own, K) - square(sum_of(own, K)) / K, K,
+                               heavy_effect);
+    }
     if (want_moments) {
       log_weight -= block_rows(log_q_units, g, 1, B, 1e-4)[1];
     }

@@ -3,6 +3,7 @@
 functions {
   #include functions/families.stan
   #include functions/beta_margins.stan
+  #include functions/effect_prior.stan
   #include functions/new_study.stan
 
   /** The sum of `values` within each study; `first_arm` ends with one past the last arm. */
@@ -142,6 +143,9 @@ model {
                     prior_precision);
   target += state[P + arms + 1];
   target += sum(arms_log_likelihood(arm_canonical(segment(state, P + 1, arms), family), y, n, family));
+  for (j in 1 : (heavy_effect[1] > 0) * cols(terms)) {
+    target += heavy_tail([(K - 1) * variance(segment(state, (j - 1) * K + 1, K))]', K, heavy_effect);
+  }
   standard_ratio ~ std_normal();
   if (rows(ratio_precision)) {
     ratio_precision ~ gamma(sd_ratio[2] / 2, sd_ratio[2] / 2);

@@ -4,6 +4,7 @@ Parameters are drawn from the default priors and data from the model. If the pos
 the probability that it puts below the true value is uniform.
 """
 
+import dataclasses
 import sys
 
 import joblib
@@ -16,7 +17,7 @@ import pymetatip as mt
 from pymetatip import engine
 from pymetatip.data.tables import Arms
 from pymetatip.models.arm.quadrature.model import QuadratureModel
-from pymetatip.models.defaults import LEARNT, MEANS
+from pymetatip.models.defaults import LEARNT, LEVEL_SD
 from pymetatip.models.terms import Terms
 from pymetatip.sweep.anchors import sweep
 from pymetatip.sweep.posterior import SCORES
@@ -36,9 +37,14 @@ DESIGNS = {
 
 def priors_of(family: str) -> mt.Priors:
     """The defaults. Those of rates and means follow the data's units, so here they are fixed."""
-    learnt, means = LEARNT["cloglog" if family == "poisson" else "logit"], MEANS["logit"]
-    mean = means.mean if "binomial" in family else mt.Normal(0, 1)
-    return mt.Priors(mean, learnt.sd, learnt.rho, means.effect, learnt.sd_ratio)
+    mean = mt.Normal(0, LEVEL_SD["logit"] if "binomial" in family else 1)
+    return dataclasses.replace(LEARNT["cloglog" if family == "poisson" else "logit"], mean=mean)
+
+
+def deviations(rng: np.random.Generator, prior: mt.LogT | mt.StudentT, count: int) -> np.ndarray:
+    """Values that average zero, and any two of which differ as `prior` says."""
+    x = rng.normal(0, prior.scale / np.sqrt(2 * rng.chisquare(prior.df) / prior.df), count)
+    return x - x.mean()
 
 
 def outcomes(rng: np.random.Generator, family: str, x: np.ndarray) -> dict[str, np.ndarray]:
@@ -78,15 +84,14 @@ def ranks(seed: int, design: str, whole_sweep: bool = True) -> dict[str, float]:
     studies = rng.integers(2, 11) + 2 * moderated + 2 * (count - 2)
     covariates = pd.DataFrame({"dose": rng.normal(size=studies)}) if moderated else None
     terms = Terms.of(studies, covariates)
-    shape = (terms.matrix.shape[1], count)
-    beta = rng.normal(0, priors.mean.sd, (shape[0], 1))
-    beta = beta + rng.normal(0, priors.effect.sd / np.sqrt(2), shape)
-    tie = priors.sd_ratio.scale / np.sqrt(
-        2 * rng.chisquare(priors.sd_ratio.df) / priors.sd_ratio.df
+    beta = np.array(
+        [
+            rng.normal(0, priors.mean.sd) + deviations(rng, priors.effect, count)
+            for _ in terms.matrix.T
+        ]
     )
-    ratios = rng.normal(0, 0 if equal else tie, count)
     sd = np.exp(priors.sd.location + priors.sd.scale * rng.standard_t(priors.sd.df))
-    sd = sd * np.exp(ratios - ratios.mean())
+    sd = sd * np.exp(np.zeros(count) if equal else deviations(rng, priors.sd_ratio, count))
     while (rho := np.tanh(rng.normal(priors.rho.mean, priors.rho.sd))) < -1 / (count - 1):
         pass
     effects = rng.multivariate_normal([0] * count, rho + (1 - rho) * np.eye(count), studies)

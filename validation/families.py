@@ -52,9 +52,14 @@ def case_arms(name: str) -> Arms:
     return load_arms(robjects.r(code), covariates=covariates, kind=kind)
 
 
+def priors_of(family: str) -> dict[str, str]:
+    """The defaults, but with a normal prior for the effect, which is all that the recipe has."""
+    return {} if family == "normal" else {"effect": "Normal(0, 2.8)"}
+
+
 def jags_fit(arms: Arms, family: str, rho: float | None, iterations: int = 100_000) -> dict:
-    """One fit by ``family_recipe.R``, under the default priors."""
-    problem, table = problem_of(arms, family=family), arms.table
+    """One fit by ``family_recipe.R``, under `priors_of`."""
+    problem, table = problem_of(arms, family=family, priors=priors_of(family)), arms.table
     priors, terms = problem.priors, problem.terms
     data = {{"sd": "arm_sd"}.get(name, name): table[name] for name in ARM_COLUMNS[arms.kind]} | {
         "study": pd.factorize(table["study"])[0] + 1,

@@ -1,8 +1,8 @@
 # %% [markdown]
 # # Rates, means and moderators
 #
-# Give `tipping_point` a fit, and it answers about that fit: its kind of outcome, its measure and its
-# moderators. The data here are from the R package metadat.
+# Give `tipping_point` a fit, and it answers about that fit: its kind of outcome, its measure and
+# its moderators. The data here are from the R package metadat.
 #
 # ## Strokes per patient-year
 #
@@ -49,11 +49,15 @@ fit = robjects.r("""metafor::rma(measure = "RR", ai = tpos, bi = tneg, ci = cpos
 bcg = mt.tipping_point(fit, at={"ablat": [13, 44]})
 print(bcg)
 found = bcg.conclusions.query("decides").set_index("term")["conclusion"]
-assert found.to_dict() == {"ablat = 13": "across", "ablat = 44": "below", "ablat, per unit": "below"}
+assert found.to_dict() == {
+    "ablat = 13": "across",
+    "ablat = 44": "below",
+    "ablat, per unit": "below",
+}
 
 # %% [markdown]
-# The contrast-based model takes the fit's own design, and sweeps tau. At the fit's own tau its slope
-# is metafor's.
+# The contrast-based model takes the fit's own design, and sweeps tau. At the fit's own tau its
+# slope is metafor's.
 
 # %%
 slope = mt.tipping_point(fit, model="contrast")

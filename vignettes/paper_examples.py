@@ -77,8 +77,8 @@ print(usual["mers"])
 usual["mers"].plot()
 
 # %% [markdown]
-# For MERS the interval now excludes 1, and the question turns round: the conclusion would be lost if
-# rho were low. Under either set of priors it hangs on rho, and so is fragile. For masks the data
+# For MERS the interval now excludes 1, and the question turns round: the conclusion would be lost
+# if rho were low. Under either set of priors it hangs on rho, and so is fragile. For masks the data
 # outweigh both, and the verdict stays.
 
 # %%

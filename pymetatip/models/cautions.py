@@ -11,7 +11,7 @@ from .distributions import HalfNormal, Range, RhoPrior, SdPrior, Uniform
 
 _CONFLICT, _CONFLICT_THAT_NARROWS = 2.33, 1.645
 """Data beyond 1% of what the prior foretold; or 5%, where the prior makes intervals narrower."""
-_PRIORS_SHARE = 0.5
+_PRIORS_SHARE = 0.6
 
 
 @dataclass(frozen=True)

@@ -45,6 +45,15 @@ class Normal(Distribution):
 
 
 @dataclass(frozen=True)
+class StudentT(Distribution):
+    """A prior for the difference between two means, whose heavy tails let the data overrule it."""
+
+    df: float
+    location: float
+    scale: float
+
+
+@dataclass(frozen=True)
 class Uniform(Distribution):
     """A uniform prior for an SD or for rho."""
 

@@ -13,6 +13,7 @@ _SOURCES = {
     "paper": "the vague choice of Han et al. (2024)",
     "weak": "chosen to carry little information",
     "learnt": _LEARNT,
+    "widened": "twice as wide as the effects found in Cochrane reviews",
     "learnt_for_hazards": f"{_LEARNT}, on the scale of log hazards",
     "matched_to_rhodes": "matched to the heterogeneity that Rhodes et al. (2015) found, with the "
     "correlation and the ratio of SDs as in Cochrane reviews of binary outcomes",
@@ -33,6 +34,7 @@ _NOTATION = {
     "LogT": "LogT(df, location, scale) is a t distribution for the logarithm",
     "LogNormal": "LogNormal(mean, SD) is a normal distribution for the logarithm",
     "FisherNormal": "FisherNormal(mean, SD) is a normal distribution for Fisher's z",
+    "StudentT": "StudentT takes degrees of freedom, a location and a scale",
     "Normal": "Normal takes a mean and an SD",
 }
 

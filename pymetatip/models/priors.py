@@ -8,11 +8,20 @@ from typing import Any, get_args
 
 from .. import checks
 from ..errors import InputError
-from .distributions import Distribution, LogNormal, LogT, Normal, RhoPrior, SdPrior, Uniform
+from .distributions import (
+    Distribution,
+    LogNormal,
+    LogT,
+    Normal,
+    RhoPrior,
+    SdPrior,
+    StudentT,
+    Uniform,
+)
 
 _KINDS: dict[str, tuple[type[Distribution], ...]] = {
     "mean": (Normal,),
-    "effect": (Normal,),
+    "effect": (Normal, StudentT),
     "sd": get_args(SdPrior),
     "sd_ratio": (LogNormal, LogT),
     "rho": get_args(RhoPrior),
@@ -45,7 +54,7 @@ class Priors:
     mean: Normal | None = None
     sd: SdPrior | None = None
     rho: RhoPrior | None = None
-    effect: Normal | None = None
+    effect: Normal | StudentT | None = None
     sd_ratio: LogNormal | LogT | None = None
 
     def __post_init__(self) -> None:
@@ -57,7 +66,10 @@ class Priors:
         if isinstance(self.rho, Uniform) and not -1 <= self.rho.lower < self.rho.upper <= 1:
             raise InputError(f"The prior {self.rho} for rho must lie within -1 to 1.")
         for name, tie in (("effect", self.effect), ("sd_ratio", self.sd_ratio)):
-            if tie is not None and (tie.location if isinstance(tie, LogT) else tie.mean) != 0:
+            if (
+                tie is not None
+                and (tie.location if isinstance(tie, LogT | StudentT) else tie.mean) != 0
+            ):
                 raise InputError(
                     f"The prior for {name} treats all arms alike, so must centre on 0; got {tie}."
                 )

@@ -121,11 +121,11 @@ def sweep(model: Model) -> Sweep:
         if model.tolerance is None:
             return Sweep(model, efforts, posteriors, model.original(posteriors))
         wanted = _wanted_for_curves(model, efforts, posteriors)
+        wanted = wanted or _wanted_for_tipping(model, efforts, posteriors)
         if not wanted:
             original = model.original(posteriors)
             weak = original.least_precise(efforts)
             wanted = _raised(efforts, weak, _shortfall(model, original.posterior))
-            wanted = wanted or _wanted_for_tipping(model, efforts, posteriors, original)
             found = Sweep(model, efforts, posteriors, original)
             if not wanted and settling < _BORDERLINE_DOUBLINGS:
                 settling += 1
@@ -209,16 +209,17 @@ def _wanted_for_curves(
 
 
 def _wanted_for_tipping(
-    model: Model, efforts: Efforts, posteriors: Mapping[float, Posterior], original: Original
+    model: Model, efforts: Efforts, posteriors: Mapping[float, Posterior]
 ) -> Efforts:
     """More work where a conclusion changes amid posterior mass: that sets the probability."""
-    assert original.parameter is not None
     anchors = _anchors(posteriors)
     above = _ends_from_null(model, _stacked(posteriors, "summary")[:, 0])[:, _deciding(model)] > 0
     changes = np.diff(above, axis=0).any(axis=(1, 2))
-    gaps = np.flatnonzero(
-        changes & (np.diff(original.parameter.below(np.array(anchors))[0]) > 0.05)
-    )
+    if not model.tipping_effort or not changes.any():
+        return {}
+    evidence = _stacked(posteriors, "log_evidence")
+    weighting = ParameterPosterior.from_evidence(model.parameter, anchors, evidence)
+    gaps = np.flatnonzero(changes & (np.diff(weighting.below(np.array(anchors))[0]) > 0.05))
     beside = [anchor for gap in gaps for anchor in anchors[gap : gap + 2]]
     return {a: model.tipping_effort for a in beside if efforts[a] < model.tipping_effort}
 

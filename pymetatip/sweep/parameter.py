@@ -14,7 +14,7 @@ from ..errors import InputError
 Range = tuple[float, float]
 
 _LINE_LIMIT = 10.0  # tanh(10) is within 5e-9 of 1
-_ANCHOR_SPACING, _LEVEL_SPACING = 0.67, 0.8
+_ANCHOR_SPACING = 0.67
 _NEAR_ONE = (0.995, 0.999, 0.9995, 0.9999)
 
 
@@ -145,17 +145,13 @@ class Correlation(Parameter):
         return np.concatenate([self.search[:1], usual[inside], self.search[1:]])
 
     def anchors(self) -> list[float]:
-        """Positions, evenly spaced up to 0.99, that cover the default range and the search."""
+        """Nearly evenly spaced positions that cover the default range and the search."""
         ends = self.to_line([*self.search, *self.default_range])
-        first, last = min(ends), max(ends)
-        # Past 0.99 little heterogeneity is left to lose, so most curves are nearly level.
-        bend = self.to_line(0.99) if last > self.to_line(0.998) else last
-        even = np.linspace(first, bend, math.ceil((bend - first) / _ANCHOR_SPACING) + 1)
-        beyond = np.linspace(bend, last, math.ceil((last - bend) / _LEVEL_SPACING) + 1)[1:]
+        even = np.linspace(min(ends), max(ends), math.ceil(np.ptp(ends) / _ANCHOR_SPACING) + 1)
         # Those near a hundredth move onto it, so that later anchors there are never very close.
         rounded = self.to_line(self.from_line(even).round(2))
         near = (abs(rounded - even) < 0.1) & (even > even[0]) & (even < even[-1])
-        return np.where(near, rounded, even).tolist() + beyond.tolist()
+        return np.where(near, rounded, even).tolist()
 
     def _edge_values(self, edges: np.ndarray) -> np.ndarray:
         # A beta with a small shape has real mass beyond the ends of the line.

@@ -20,6 +20,9 @@ prior_log_normal <- function(mean, sd) call_python("LogNormal", list(mean = mean
 prior_log_t <- function(df, location, scale) {
   call_python("LogT", list(df = df, location = location, scale = scale))
 }
+prior_student_t <- function(df, location, scale) {
+  call_python("StudentT", list(df = df, location = location, scale = scale))
+}
 prior_fisher_normal <- function(mean, sd) call_python("FisherNormal", list(mean = mean, sd = sd))
 prior_beta <- function(a, b) call_python("Beta", list(a = a, b = b))
 

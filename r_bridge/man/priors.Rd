@@ -6,12 +6,13 @@
 \alias{prior_beta}
 \alias{prior_log_normal}
 \alias{prior_log_t}
+\alias{prior_student_t}
 \alias{prior_fisher_normal}
 \title{Priors for a tipping-point analysis}
 \description{
-Pass them to \code{\link{tipping_point}} in a list with any of the names \code{mean} and
-\code{effect} (normal), \code{sd} (log-t, log-normal, half-normal or uniform), \code{sd_ratio}
-(log-normal) and \code{rho} (Fisher-normal, uniform, or beta scaled to rho's range). Those left out
+Pass them to \code{\link{tipping_point}} in a list with any of the names \code{mean} (normal),
+\code{effect} (t or normal), \code{sd} (log-t, log-normal, half-normal or uniform), \code{sd_ratio}
+(log-t or log-normal) and \code{rho} (Fisher-normal, uniform, or beta scaled to rho's range). Those left out
 keep their defaults, which were learnt from Cochrane reviews.
 }
 \usage{
@@ -21,6 +22,7 @@ prior_uniform(lower, upper)
 prior_beta(a, b)
 prior_log_normal(mean, sd)
 prior_log_t(df, location, scale)
+prior_student_t(df, location, scale)
 prior_fisher_normal(mean, sd)
 }
 \arguments{

@@ -17,3 +17,6 @@ vector[P] prior_mean;
 matrix[P, P] prior_precision;
 int<lower=1> settings; // values of the terms at which to report
 matrix[settings, P %/% treatments] setting;
+// With degrees of freedom above 0, each term's contrasts are multivariate t and not normal:
+// those, the t's scale, and the SD that the contrasts have under prior_precision.
+vector<lower=0>[3] heavy_effect;

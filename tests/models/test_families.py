@@ -15,7 +15,7 @@ from pymetatip.sweep.posterior import mc_error, probabilities
 from tests.models.test_likelihood import STUDIES, evaluate  # noqa: F401
 from tests.models.test_nuts import assert_agree
 from validation import calibration
-from validation.families import CASES, SAVED, case_arms
+from validation.families import CASES, SAVED, case_arms, priors_of
 from validation.models import problem_of
 
 LIMITS = ["lower", "median", "upper"]
@@ -26,7 +26,12 @@ BCG = 'metafor::escalc("RR", ai = tpos, bi = tneg, ci = cpos, di = cneg, data = 
 def test_each_family_agrees_with_jags(case):
     family = CASES[case["case"]][1]
     measure = {"binomial": "conditional_OR", "beta-binomial": "OR", "poisson": "conditional_IRR"}
-    problem = problem_of(case_arms(case["case"]), family=family, measure=measure.get(family, "MD"))
+    problem = problem_of(
+        case_arms(case["case"]),
+        family=family,
+        priors=priors_of(family),
+        measure=measure.get(family, "MD"),
+    )
     model = QuadratureModel(problem, equal_sds=True).only_deciding()
     original = sweep(model).original
     effects = problem.family.unit * original.posterior.summary[:, : len(problem.terms.labels)]
@@ -45,8 +50,12 @@ def test_beta_margins_are_the_betas_own(evaluate, trials, mu, sd, rho):  # noqa:
     z = np.linspace(-7, 7, 701)
     knots = np.linspace(-10, 10, 4001)
     risks = [
-        np.interp(eta, knots, stats.beta.ppf(ndtr(knots), 1 / expit(-m) / s**2, 1 / expit(m) / s**2))
-        for eta, m, s in zip((z[:, None], rho * z[:, None] + np.sqrt(1 - rho**2) * z), mu, sd, strict=True)
+        np.interp(
+            eta, knots, stats.beta.ppf(ndtr(knots), 1 / expit(-m) / s**2, 1 / expit(m) / s**2)
+        )
+        for eta, m, s in zip(
+            (z[:, None], rho * z[:, None] + np.sqrt(1 - rho**2) * z), mu, sd, strict=True
+        )
     ]
     weights = np.outer(*[stats.norm.pdf(z) * (z[1] - z[0])] * 2)
     exact = [
@@ -81,7 +90,9 @@ def test_a_change_of_unit_changes_no_conclusion(name, columns, unit_free, scaled
     before, after = (r.original.set_index("measure")[LIMITS] for r in (first, second))
     factor = 1 / 365 if unit_free else 365
     np.testing.assert_allclose(after.loc[scaled], factor * before.loc[scaled], rtol=1e-3)
-    np.testing.assert_allclose(after.loc[unit_free or "rho"], before.loc[unit_free or "rho"], rtol=1e-3)
+    np.testing.assert_allclose(
+        after.loc[unit_free or "rho"], before.loc[unit_free or "rho"], rtol=1e-3
+    )
 
 
 def test_a_family_refuses_other_data():
@@ -111,10 +122,14 @@ def test_at_a_fixed_tau_a_meta_regression_is_metafors(mods):
 
 def test_subgroups_recover_their_effects_and_their_difference():
     rng = np.random.default_rng(5)
-    table = pd.DataFrame({"study": range(30), "site": ["home", "ward"] * 15, "n_t": 900, "n_c": 900})
+    table = pd.DataFrame(
+        {"study": range(30), "site": ["home", "ward"] * 15, "n_t": 900, "n_c": 900}
+    )
     baseline = rng.normal(-1, 0.7, 30)
     table["events_c"] = rng.binomial(900, expit(baseline))
-    table["events_t"] = rng.binomial(900, expit(baseline - np.where(table["site"] == "ward", 0.8, 0)))
+    table["events_t"] = rng.binomial(
+        900, expit(baseline - np.where(table["site"] == "ward", 0.8, 0))
+    )
     result = mt.tipping_point(table, covariates="site", sd="equal", rho=(0.5, 0.9999))
     found = result.original.set_index(["measure", "term"])
     for row, truth in {

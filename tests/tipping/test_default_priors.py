@@ -30,7 +30,10 @@ def test_trials_that_agree_exclude_1_and_are_not_fragile(trials, count):
 
 @pytest.mark.parametrize(
     ("rows", "conclusion"),
-    [([(0, 400, 1, 400), (0, 50, 0, 50)], "across"), ([(0, 100, 6, 100), (0, 120, 8, 120)], "below")],
+    [
+        ([(0, 400, 1, 400), (0, 50, 0, 50)], "across"),
+        ([(0, 100, 6, 100), (0, 120, 8, 120)], "below"),
+    ],
 )
 @pytest.mark.parametrize("link", ["logit", "probit", "cloglog"])
 def test_an_arm_without_events_gets_a_wide_answer(trials, rows, conclusion, link):
@@ -48,7 +51,14 @@ def test_only_data_that_say_nothing_are_not_assessable(trials):
 
 
 def test_a_treatment_without_events_does_not_stop_a_network():
-    rows = [("1", "A", 9), ("1", "B", 4), ("2", "A", 12), ("2", "C", 0), ("3", "B", 6), ("3", "C", 0)]
+    rows = [
+        ("1", "A", 9),
+        ("1", "B", 4),
+        ("2", "A", 12),
+        ("2", "C", 0),
+        ("3", "B", 6),
+        ("3", "C", 0),
+    ]
     table = pd.DataFrame(rows, columns=["study", "treatment", "events"]).assign(n=80)
     result = mt.tipping_point(table, reference="A", sd="equal", rho=(0, 0.99))
     against_a = result.conclusions.query("decides and comparator == 'A'").set_index("treatment")
@@ -92,7 +102,8 @@ def test_sensitivity_includes_the_papers_priors(default, mers):
 
 
 @pytest.mark.parametrize(
-    ("measure", "log_tau_squared"), [("OR", stats.norm(-2.56, 1.74)), ("SMD", stats.t(5, -3.44, 2.59))]
+    ("measure", "log_tau_squared"),
+    [("OR", stats.norm(-2.56, 1.74)), ("SMD", stats.t(5, -3.44, 2.59))],
 )
 def test_the_contrast_model_has_the_published_priors(measure, log_tau_squared):
     y, v = np.array([0.1, 0.9, 0.5]), np.array([0.04, 0.09, 0.02])

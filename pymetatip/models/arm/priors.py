@@ -12,6 +12,7 @@ from ..distributions import (
     Normal,
     RhoPrior,
     SdPrior,
+    StudentT,
     Uniform,
     log_shape,
 )
@@ -28,7 +29,7 @@ class ArmPriors:
     """As `Priors` describes them. Without a tie, the means or the SDs are independent."""
 
     mean: Normal
-    effect: Normal | None
+    effect: Normal | StudentT | None
     sd: SdPrior
     sd_ratio: LogNormal | LogT | None
     rho: RhoPrior
@@ -56,22 +57,37 @@ class ArmPriors:
         return Priors(self.mean, self.sd, self.rho, self.effect, self.sd_ratio)
 
     def of_means(self, family: Family, treatments: int) -> tuple[np.ndarray, np.ndarray]:
-        """The mean and covariance of the treatments' means, in the family's units."""
+        """The mean and covariance of the treatments' means, in the family's units.
+
+        An `effect` that is Student's t is stood in for by a normal, as `heavy_effect` says.
+        """
         level = (self.mean.sd / family.unit) ** 2
         covariance = level * np.eye(treatments)
-        if self.effect:
+        if isinstance(self.effect, StudentT):
+            centring = np.eye(treatments) - 1 / treatments
+            covariance = level + self.heavy_effect(family)[2] ** 2 / 2 * centring
+        elif self.effect:
             covariance = level + (self.effect.sd / family.unit) ** 2 / 2 * np.eye(treatments)
         return np.full(treatments, (self.mean.mean - family.origin) / family.unit), covariance
 
+    def heavy_effect(self, family: Family) -> tuple[float, float, float]:
+        """A t's degrees of freedom and scale, and the SD of its stand-in; zeros for a normal."""
+        if not isinstance(self.effect, StudentT):
+            return 0, 0, 0
+        scale = self.effect.scale / family.unit
+        return self.effect.df, scale, 1.3 * scale
+
 
 def sources(chosen: Priors, used: ArmPriors, family: Family) -> dict[str, str]:
-    """Where each prior came from: chosen, paper, weak, or the family's `prior_source`."""
+    """Where each prior came from: chosen, paper, weak, widened, or the family's `prior_source`."""
 
     def source(name: str) -> str:
         if name in chosen.written():
             return "chosen"
         if isinstance(chosen, PaperPriors):
             return "paper"
+        if name == "effect" and isinstance(used.effect, StudentT):
+            return "widened"
         return "weak" if name in ("mean", "effect") else family.prior_source
 
     return {name: source(name) for name in used.as_chosen().written()}

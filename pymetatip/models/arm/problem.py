@@ -122,6 +122,7 @@ class ArmProblem:
             "terms": terms.matrix,
             "prior_mean": np.pad(mean, (0, self.coefficients - count)),
             "prior_precision": np.kron(np.eye(terms.matrix.shape[1]), _inverse(covariance)),
+            "heavy_effect": self.priors.heavy_effect(self.family),
             "settings": len(terms.settings),
             "setting": terms.settings,
         }

@@ -8,7 +8,8 @@ import numpy as np
 from ....data.tables import Arms
 from ....results.measures import LOG
 from ....sweep.measures import DIFFERENCE, LONG_TAILED_LOG, PROPORTION, Measure
-from ...defaults import LEARNT, MEANS
+from ...defaults import LEARNT, LEVEL_SD
+from ...distributions import Normal
 from ...priors import Priors
 from .base import Family
 
@@ -32,8 +33,7 @@ class Binomial(Family):
         return y, n - y
 
     def default_priors(self) -> Priors:
-        means = MEANS[self.link]
-        return dataclasses.replace(LEARNT[self.link], mean=means.mean, effect=means.effect)
+        return dataclasses.replace(LEARNT[self.link], mean=Normal(0, LEVEL_SD[self.link]))
 
     def comparisons(self) -> list[Measure]:
         conditional = [Measure("conditional_OR", LOG, null=1)] if self._means_are_log_odds else []

@@ -8,11 +8,12 @@ import numpy as np
 from ....data.tables import Arms
 from ....results.measures import LOG, Scale
 from ....sweep.measures import Measure
-from ...defaults import LEARNT, MEANS, RHODES
+from ...defaults import LEARNT, RHODES
 from ...distributions import FisherNormal, LogT, Normal
 from ...priors import Priors
 from .base import Family
 
+_LEVEL_SD, _EFFECT_SD = 4.0, 2.8  # weak, since a mean has no empty cells to restrain
 _SD_SPREAD = 1.0  # of its log: Rhodes's 1.3 for log tau, less the part that rho's prior brings
 
 
@@ -49,13 +50,13 @@ class Gaussian(Family):
 
     def default_priors(self) -> Priors:
         """Rho's is that of binary outcomes, and the SD's then gives tau Rhodes's median."""
-        learnt, means = LEARNT["logit"], MEANS["logit"]
-        assert isinstance(learnt.rho, FisherNormal) and means.mean and means.effect
+        learnt = LEARNT["logit"]
+        assert isinstance(learnt.rho, FisherNormal)
         tau_per_sd = math.sqrt(2 * (1 - math.tanh(learnt.rho.mean)))
         location = RHODES.location + math.log(self.unit / tau_per_sd)
         return Priors(
-            mean=Normal(self.origin, means.mean.sd * self._reach),
-            effect=Normal(0, means.effect.sd * self._reach),
+            mean=Normal(self.origin, _LEVEL_SD * self._reach),
+            effect=Normal(0, _EFFECT_SD * self._reach),
             sd=LogT(RHODES.df, location, _SD_SPREAD),
             sd_ratio=learnt.sd_ratio,
             rho=learnt.rho,

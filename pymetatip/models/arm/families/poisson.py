@@ -9,7 +9,7 @@ import numpy as np
 from ....data.tables import Arms
 from ....results.measures import LOG, Scale
 from ....sweep.measures import LONG_TAILED_LOG, Measure
-from ...defaults import LEARNT, MEANS
+from ...defaults import LEARNT, LEVEL_SD
 from ...distributions import Normal
 from ...priors import Priors
 from .base import Family
@@ -40,10 +40,7 @@ class Poisson(Family):
 
     def default_priors(self) -> Priors:
         """The cloglog link's scale is that of a log hazard, so its priors carry over."""
-        means = MEANS["cloglog"]
-        assert means.mean is not None
-        level = Normal(self.origin, means.mean.sd)
-        return dataclasses.replace(LEARNT["cloglog"], mean=level, effect=means.effect)
+        return dataclasses.replace(LEARNT["cloglog"], mean=Normal(self.origin, LEVEL_SD["cloglog"]))
 
     def comparisons(self) -> list[Measure]:
         crude = self._crude

@@ -83,6 +83,8 @@ class QuadratureModel(ArmModel):
     def deviance(self, error: float) -> Deviance:
         # Among hundreds of studies a tenth of a point of DIC is out of reach, and is not needed.
         error *= max(1, len(self.problem.n) / 40) ** 0.5
+        if log_shape(self.problem.priors.sd):
+            error *= 1.5  # SDs that are tied seldom bring the choice near its threshold
         stages, start = self._fit_stages, self.problem.rho.anchors()
         if not stages:
             # Nearly all real data leave rho some mass above 0.99.

@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from ...distributions import log_shape
 from ..problem import ArmProblem
 
-_NODES = {1: (5, 8, 13, 21, 34, 55), 2: (8, 13, 21, 34, 55, 89)}
-_MORE_ARMS = (19, 31, 47, 79, 127, 199, 331)
-_GRADES = 3  # the rules beyond serve as fine ones
+_NODES = {1: (3, 5, 8, 13, 21, 34, 55), 2: (5, 8, 13, 21, 34, 55, 89)}
+_MORE_ARMS = (13, 19, 31, 47, 79, 127, 199, 331)
+_FEW_ENOUGH = 30  # studies, for the noise of the coarsest rules not to add up
+_GRADES = 4  # the rules beyond serve as fine ones
 # The scale of the logistic nodes. In two dimensions a lattice is so even that wide tails are free.
 _WIDE, _CLOSE = 1.15, 0.75
 
@@ -41,7 +43,10 @@ def _grades(problem: ArmProblem) -> np.ndarray:
     each = np.where(present, 0.2 + 1.5 / (1 + rarer) ** 0.8, 0)
     roughness = each.sum(axis=1) + 4 * ((rarer == 0) | ~present).all(axis=1)
     needed = np.sqrt(roughness * np.sqrt(min(len(present), 250)) / 0.2)
-    return np.searchsorted(_NODES[2][:_GRADES], needed)
+    grades = np.maximum(np.searchsorted(_NODES[2][:_GRADES], needed), 1)
+    # That allows for the vast SDs of a vague prior. Near a usual SD, a study is smoother.
+    usual = log_shape(problem.priors.sd) and not problem.family.beta_margins
+    return grades - 1 if usual and len(present) <= _FEW_ENOUGH else grades
 
 
 @functools.cache
