@@ -61,7 +61,7 @@ for result in results:
 """
 _SAMPLER_JOB = """
 import pymetatip as mt
-tip = mt.tipping_point(mt.example("mers"), sd="equal", method="nuts", rho=(0.9, 0.99))
+tip = mt.tipping_point(mt.example("mers"), sd="equal", priors="paper", method="nuts")
 assert abs(tip.probability - 0.17) < 0.05
 """
 _R_JOB = """
@@ -69,7 +69,7 @@ from rpy2 import robjects
 import pymetatip as mt
 fit = robjects.r('''metafor::rma(measure = "RR", ai = tpos, bi = tneg, ci = cpos, di = cneg,
                                  data = metadat::dat.bcg)''')
-tip = mt.tipping_point(fit)
+tip = mt.tipping_point(fit, priors="paper")
 assert abs(tip.original.set_index("measure").loc["RR", "median"] - 0.515) < 0.01
 assert robjects.r["is.data.frame"](tip.to_r().rx2("ranges"))[0]
 """
@@ -126,7 +126,7 @@ def without_r(venv: Path, cache_folder: Path) -> dict[str, str]:
 def check_main_job(*command: object, cwd: Path, env: Mapping[str, str]) -> None:
     """`command`, which starts pymetatip, must give the published result, a figure and a report."""
     options = ["--example", "mers", "--json", "--plot", "tip.png", "--report", "tip.html"]
-    result = json.loads(run(*command, "tipping", *options, cwd=cwd, env=env))
+    result = json.loads(run(*command, "tipping", *options, "--priors", "paper", cwd=cwd, env=env))
     assert result["verdict"] == "fragile"
     assert abs(result["probability"] - 0.17) < 0.03  # published as about 17%
     assert (cwd / "tip.png").stat().st_size > 10_000

@@ -66,9 +66,9 @@ _FROM_R = """
 library(metatip)
 fit <- metafor::rma(measure = "RR", ai = tpos, bi = tneg, ci = cpos, di = cneg,
                     data = metadat::dat.bcg)
-original <- tipping_point(fit)$original
+original <- tipping_point(fit, priors = "paper")$original
 stopifnot(abs(original$median[original$measure == "RR"] - 0.515) < 0.01)
-tip <- tipping_point(example_data("mers"))
+tip <- tipping_point(example_data("mers"), priors = "paper")
 stopifnot(tip$verdict == "fragile", abs(tip$probability - 0.17) < 0.03)
 plot(tip, path = "from-r.png")
 arms <- read.csv("network.csv")
