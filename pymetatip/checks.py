@@ -18,9 +18,8 @@ def choice(name: str, value: Any, allowed: Collection[str]) -> str:
 def number(name: str, value: Any, above: float = -math.inf, below: float = math.inf) -> float:
     """Return `value` as a float if it is finite and strictly between the bounds."""
     if isinstance(value, bool) or not isinstance(value, Real) or not above < float(value) < below:
-        limits = [f"above {above:g}"] * (above > -math.inf) + [f"below {below:g}"] * (
-            below < math.inf
-        )
+        bounds = {"above": above, "below": below}
+        limits = [f"{side} {bound:g}" for side, bound in bounds.items() if math.isfinite(bound)]
         wanted = " ".join(["a finite number", " and ".join(limits)]).strip()
         raise InputError(f"{name} must be {wanted}; got {value!r}.")
     return float(value)

@@ -11,13 +11,13 @@ LEARNT = {
         rho=FisherNormal(1.88, 0.79),
     ),
     "probit": Priors(
-        effect=StudentT(5, 0, 0.5),
+        effect=StudentT(5, 0, 0.54),
         sd=LogT(5, -0.68, 0.38),
         sd_ratio=LogT(3, 0, 0.09),
         rho=FisherNormal(1.84, 0.78),
     ),
     "cloglog": Priors(
-        effect=StudentT(5, 0, 0.8),
+        effect=StudentT(5, 0, 0.84),
         sd=LogT(5, -0.19, 0.39),
         sd_ratio=LogT(3, 0, 0.09),
         rho=FisherNormal(1.9, 0.77),

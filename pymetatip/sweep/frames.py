@@ -100,13 +100,15 @@ def _along(curves: Curves, predicts: bool) -> dict[str, np.ndarray]:
     """The curves at the parameter's grid; a prediction's first row is its original, at NaN."""
     grid = curves.parameter.grid()
     at = np.searchsorted(curves.values, grid)
-    values = np.append([np.nan] * predicts, grid)
+    values = np.append(np.nan, grid) if predicts else grid
     chosen = [(i, m) for i, m in enumerate(curves.measures) if m.predicts == predicts]
     if not chosen:
         return {}
     parts = []
     for index, measure in chosen:
-        working = np.vstack([*[curves.original[0, index]] * predicts, curves.along[at, 0, index]])
+        working = curves.along[at, 0, index]
+        if predicts:
+            working = np.vstack([curves.original[0, index], working])
         part = dict(zip(LIMITS, measure.scale.natural(working).T, strict=True))
         if not predicts:
             tips = measure.null is not None and curves.interval_margin(index)[at, 0] > 0

@@ -17,6 +17,7 @@ from ..sweep.anchors import Sweep, sweep
 from ..sweep.posterior import mc_error
 from .arm_setup import ModelKind, arm_problem, computed
 from .assembly import MODELS, make_result
+from .moderators import beside_coefficients
 from .options import Options
 from .result import TippingResult
 
@@ -58,6 +59,7 @@ def analyse_arms(arms: Arms, options: Options) -> TippingResult:
         if is_network:
             tables["ranks"] = _ranks(swept, problem.treatments)
         cautions += notes.about_posterior(problem, swept, tables["original"])
+        cautions += beside_coefficients(arms.moderators, tables["conclusions"])
     tables["data"] = with_covariates(arms.table, arms.covariates)
     return make_result(tables, "rho", criteria, settings, list(arms.notes), arms.fit, cautions)
 

@@ -9,6 +9,7 @@ from ..models.terms import DESIGN, category_orders, with_columns, with_covariate
 from ..sweep import frames
 from ..sweep.anchors import sweep
 from .assembly import make_result
+from .moderators import beside_coefficients
 from .options import Options
 from .result import TippingResult
 
@@ -46,4 +47,5 @@ def analyse_effects(effects: Effects, options: Options) -> TippingResult:
     notes = [*effects.notes, *([_NO_PAPER] if isinstance(priors, PaperPriors) else [])]
     limits = tables["original"][frames.LIMITS].to_numpy()[-1]
     cautions = about_prior("the between-study SD (tau)", model.prior, SUPPORT, limits, model.level)
+    cautions += beside_coefficients(effects.moderators, tables["conclusions"])
     return make_result(tables, "tau", criteria, settings, notes, effects.fit, cautions)

@@ -66,7 +66,7 @@ def test_beta_margins_are_the_betas_own(evaluate, trials, mu, sd, rho):  # noqa:
     np.testing.assert_allclose(found, exact, rtol=0.01, atol=1e-9)
 
 
-@pytest.mark.parametrize("design", [name for name in calibration.DESIGNS if name != "binomial"])
+@pytest.mark.parametrize("design", ["poisson", "normal", "covariate", "network"])
 def test_each_design_is_calibrated(design):
     found = calibration.calibration(24, design, whole_sweep=False)
     assert found["uniform_p"].min() > 0.0005  # some thirty tests in all
@@ -150,3 +150,14 @@ def test_fixed_intercepts_show_a_leak_across_studies(trials):
     original, fixed = rows.to_dict("records")
     assert original["upper"] < 1
     assert fixed["median"] == pytest.approx(1.02, abs=0.05) and fixed["changed"]
+
+
+def test_a_slope_that_the_fit_concludes_otherwise_is_said():
+    from rpy2 import robjects
+
+    def cautions(method):
+        fit = robjects.r(f"metafor::rma(yi, vi, mods = ~ year, data = {BCG}, method = '{method}')")
+        return " ".join(mt.tipping_point(fit, model="contrast").cautions)
+
+    assert 'The conclusion on "year" differs' in cautions("EE")
+    assert "differs" not in cautions("REML")

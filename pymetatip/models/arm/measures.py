@@ -82,6 +82,8 @@ def tallies(problem: ArmProblem, printed: np.ndarray, weights: np.ndarray) -> np
         combinations[0], combinations[1:, 0] = 1 / count, -1
     mean, covariance = problem.priors.of_means(problem.family, count)
     sds = np.sqrt(np.diag(combinations @ covariance @ combinations.T))
+    if scale := problem.priors.heavy_effect(problem.family)[1]:
+        sds[1:] = 1.5 * scale  # a normal with about the 99% range of a t on 5 degrees of freedom
     scores = combinations @ (mu - mean[:, None]) / sds[:, None]
     return np.column_stack([ranks, scores @ shares, scores**2 @ shares])
 

@@ -75,7 +75,8 @@ class ArmPriors:
         if not isinstance(self.effect, StudentT):
             return 0, 0, 0
         scale = self.effect.scale / family.unit
-        return self.effect.df, scale, 1.3 * scale
+        # The stand-in steers the samplers, which must see where the data overrule the t.
+        return self.effect.df, scale, 4 * scale
 
 
 def sources(chosen: Priors, used: ArmPriors, family: Family) -> dict[str, str]:

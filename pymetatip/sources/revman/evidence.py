@@ -24,7 +24,7 @@ from .rows import (
 
 
 @dataclass(frozen=True)
-class Reading:
+class RowsMeaning:
     """How an outcome's rows are to be taken."""
 
     data_type: str
@@ -37,7 +37,7 @@ class Reading:
 
 def proved_reading(
     rows: list[Row], data_type: str | None, measure: str, swapped: bool | None
-) -> Reading:
+) -> RowsMeaning:
     """The reading that the file states or, where it is silent, the one that gives its estimates."""
     measure = measure_called(measure)
     reason = None
@@ -48,7 +48,7 @@ def proved_reading(
             continue
         best = min(wrong, key=lambda reading: len(wrong[reading]))
         if not wrong[best] and each == CONTINUOUS and not measure and not _printed(rows).any():
-            return Reading(CONTINUOUS)
+            return RowsMeaning(CONTINUOUS)
         if not wrong[best]:
             return best
         reason = reason or (
@@ -97,7 +97,7 @@ def _possible_types(rows: list[Row]) -> list[str]:
 @np.errstate(all="ignore")
 def _candidates(
     rows: list[Row], data_type: str, measure: str, swapped: bool | None
-) -> Mapping[Reading, list[np.ndarray]]:
+) -> Mapping[RowsMeaning, list[np.ndarray]]:
     """Each possible reading, the likeliest first, with the estimates that it might have printed."""
     if data_type == BINARY:
         counted = arms(rows, "events", "n")
@@ -105,8 +105,8 @@ def _candidates(
         plain, reverse = (_binary_estimates(*pair) for pair in (counted, turned))
         # A swap that the file states was asked for, even if its estimates were not made anew.
         found = {
-            Reading(BINARY): plain,
-            Reading(BINARY, swapped=True): reverse + (plain if swapped else []),
+            RowsMeaning(BINARY): plain,
+            RowsMeaning(BINARY, swapped=True): reverse + (plain if swapped else []),
         }
         return {r: values for r, values in found.items() if swapped in (None, r.swapped)}
     if data_type == CONTINUOUS:
@@ -117,8 +117,8 @@ def _candidates(
             "ROM": treated[0] / control[0],
         }
         if measure in by_measure:
-            return {Reading(CONTINUOUS, measure): list(by_measure.values())}
-        return {Reading(CONTINUOUS, name): [values] for name, values in by_measure.items()}
+            return {RowsMeaning(CONTINUOUS, measure): list(by_measure.values())}
+        return {RowsMeaning(CONTINUOUS, name): [values] for name, values in by_measure.items()}
     if data_type not in (GENERIC, OBSERVED_EXPECTED):
         return {}
     yi = (
@@ -127,9 +127,11 @@ def _candidates(
         else column(rows, "o_e") / column(rows, "variance")
     )
     if measure:
-        return {Reading(data_type, measure): [np.exp(yi), yi] if measure in LOG_MEASURES else [yi]}
-    ratio = {Reading(data_type, unnamed_ratio=True): [np.exp(yi)]}
-    return ratio if data_type == OBSERVED_EXPECTED else {Reading(data_type): [yi]} | ratio
+        return {
+            RowsMeaning(data_type, measure): [np.exp(yi), yi] if measure in LOG_MEASURES else [yi]
+        }
+    ratio = {RowsMeaning(data_type, unnamed_ratio=True): [np.exp(yi)]}
+    return ratio if data_type == OBSERVED_EXPECTED else {RowsMeaning(data_type): [yi]} | ratio
 
 
 def _binary_estimates(treated: np.ndarray, control: np.ndarray) -> list[np.ndarray]:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ...data.tables import Analysis, Source, StudyRows
 from ...errors import InputError
-from .evidence import Reading, check_patients, proved_reading, total_weight
+from .evidence import RowsMeaning, check_patients, proved_reading, total_weight
 from .rows import BINARY, CONTINUOUS, Row
 from .studies import study_table
 
@@ -89,7 +89,7 @@ def _labels(outcome: Outcome, number: str, subgroup: str) -> dict[str, str]:
     }
 
 
-def _analysis(labels: dict[str, str], rows: list[Row], reading: Reading) -> Analysis:
+def _analysis(labels: dict[str, str], rows: list[Row], reading: RowsMeaning) -> Analysis:
     notes = [
         f"The review's footnote on {r['study']}: {r['footnote']}" for r in rows if r["footnote"]
     ]

@@ -11,11 +11,11 @@ from ...results.text import listing
 from ..tables.entries import Values
 from ..tables.estimates import is_lopsided
 from ..tables.repeats import is_shared_out, pooled_arm, shown_arm
-from .evidence import Reading
+from .evidence import RowsMeaning
 from .rows import BINARY, CONTINUOUS, GENERIC, Row, arms, column, standardised_difference
 
 
-def study_table(rows: list[Row], reading: Reading, notes: list[str]) -> pd.DataFrame:
+def study_table(rows: list[Row], reading: RowsMeaning, notes: list[str]) -> pd.DataFrame:
     """A wide table of arms; or ``yi`` and ``vi``, if the review's measure has no arms."""
     studies = [row["study"] for row in rows]
     if reading.data_type == BINARY:
@@ -35,7 +35,7 @@ def study_table(rows: list[Row], reading: Reading, notes: list[str]) -> pd.DataF
     )
 
 
-def _counts(rows: list[Row], reading: Reading, notes: list[str]) -> np.ndarray:
+def _counts(rows: list[Row], reading: RowsMeaning, notes: list[str]) -> np.ndarray:
     counted, cells = arms(rows, "events", "n"), pd.DataFrame(rows)
     for arm, (events, n) in zip("tc", counted, strict=True):
         typed, studies = cells[f"events_{arm}"], cells["study"].tolist()
@@ -83,7 +83,7 @@ def _once(
 
 
 @np.errstate(all="ignore")
-def _estimates(rows: list[Row], reading: Reading, notes: list[str]) -> pd.DataFrame:
+def _estimates(rows: list[Row], reading: RowsMeaning, notes: list[str]) -> pd.DataFrame:
     if reading.data_type == GENERIC:
         yi, vi = column(rows, "estimate"), column(rows, "se") ** 2
         yi = _as_printed(rows, reading) if np.isnan(yi).all() else yi
@@ -114,7 +114,7 @@ def _estimates(rows: list[Row], reading: Reading, notes: list[str]) -> pd.DataFr
     return table.assign(study=table["study"].mask(again, table["study"] + "." + numbers))
 
 
-def _as_printed(rows: list[Row], reading: Reading) -> np.ndarray:
+def _as_printed(rows: list[Row], reading: RowsMeaning) -> np.ndarray:
     """An export has only the printed estimate, which for a ratio may or may not be its log."""
     shown = np.where(column(rows, "se") > 0, column(rows, "shown"), np.nan)
     lopsided = is_lopsided(shown, np.array([column(rows, "lower"), column(rows, "upper")]))
