@@ -77,11 +77,11 @@ print(usual["mers"])
 usual["mers"].plot()
 
 # %% [markdown]
-# For MERS the interval now excludes 1, and the question turns round: the conclusion would be lost
-# if rho were low. Under either set of priors it hangs on rho, and so is fragile. For masks the data
-# outweigh both, and the verdict stays.
+# For MERS the interval is much narrower, and still just includes 1. Under either set of priors it
+# would exclude 1 if rho were high, and so is fragile. For masks the data outweigh both, and the
+# verdict stays.
 
 # %%
-assert (mers.conclusion, usual["mers"].conclusion) == ("across", "below")
+assert mers.conclusion == usual["mers"].conclusion == "across"
 assert mers.verdict == usual["mers"].verdict == "fragile"
 assert usual["masks"].verdict == masks.verdict

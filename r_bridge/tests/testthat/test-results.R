@@ -1,7 +1,7 @@
 skip_without_python()
 
 tip <- example_data("mers") |>
-  tipping_point(sd = "equal", seed = 4, rho = c(0, 0.99), thresholds = 0.2)
+  tipping_point(priors = "paper", sd = "equal", seed = 4, rho = c(0, 0.99), thresholds = 0.2)
 
 test_that("a result is plain data, and gives the published tipping point", {
   expect_s3_class(tip, c("metatip_tipping", "metatip_result"), exact = TRUE)
