@@ -34,7 +34,7 @@ def early_and_late(table: pd.DataFrame) -> dict | None:
     if (
         years.isna().mean() > 0.2
         or not has_information(early)
-        or not early[["n_t", "n_c"]].all(None)
+        or not early[["n_t", "n_c"]].all(axis=None)
     ):
         return None
     with engine.limit_cores(1), engine.one_blas_thread():

@@ -24,7 +24,9 @@ def errors_in_bands(studies: Sequence[str], at: Sequence[float]) -> np.ndarray:
         rest = problem_of(masks[masks["study"] != study], seed=2)
         dropped = [masks["study"].tolist().index(study)]
         reweighted = sweep(ReweightedModel(basis, problem.without(dropped), dropped))
-        refit = sweep(QuadratureModel(rest, False).only_deciding())
+        exact = QuadratureModel(rest, False).only_deciding()
+        exact.usual_effort += 2  # so that the gap is mostly the reweighting's own error
+        refit = sweep(exact)
         ours, theirs = (
             np.concatenate([[s.original.posterior.summary], s.summary_at(np.array(at))])[:, 0]
             for s in (reweighted, refit)

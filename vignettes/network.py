@@ -5,8 +5,8 @@
 # counselling and group counselling. Two trials have three arms. Which of the six comparisons
 # depend on the correlation between a trial's arms?
 #
-# A table with three or more treatments is analysed as a network. It is sampled by NUTS, which
-# takes some tens of seconds.
+# A table with three or more treatments is analysed as a network. The event is quitting, so
+# `small_values` says that a low risk of it is bad.
 
 # %%
 from rpy2 import robjects
@@ -14,7 +14,7 @@ from rpy2 import robjects
 import pymetatip as mt
 
 trials = robjects.r("metadat::dat.hasselblad1998")
-result = mt.tipping_point(trials, reference="no_contact", sd="equal")
+result = mt.tipping_point(trials, reference="no_contact", small_values="undesirable")
 print(result)
 
 # %%
@@ -22,22 +22,21 @@ result.plot()
 
 # %% [markdown]
 # Both kinds of counselling beat no contact whatever rho is. The interval for self-help against no
-# contact only just includes 1, and excludes it if rho is negative enough. That happens right at the
-# end of rho's own interval, so the probability of 2 or 3% says more than the verdict's name.
+# contact only just includes 1, and excludes it if rho is negative enough. The data all but rule
+# that out, though they put rho lower than most reviews do, as the result warns.
 
 # %%
 odds = result.conclusions.query("measure == 'OR' and comparator == 'no_contact'")
 odds = odds.set_index("treatment")
 assert (odds.loc[["ind_counseling", "grp_counseling"], "verdict"] == "robust").all()
-assert odds.loc["self_help", "conclusion"] == "across" and odds.loc["self_help", "probability"] > 0
+assert odds.loc["self_help", "conclusion"] == "across" and result.verdict == "tips_outside"
 result.plot("curves")
 
 # %% [markdown]
-# The event is quitting, and rank 1 is the lowest risk of it, so here the best treatment has rank 4.
-# The order holds along the whole sweep.
+# Group counselling is the likeliest to be best at every plausible value of rho.
 
 # %%
-best = result.ranks.query("rank == 4").dropna()
+best = result.ranks.query("rank == 1 and rho < 0.9")
 leaders = best.loc[best.groupby("rho")["probability"].idxmax(), "treatment"]
 assert set(leaders) == {"grp_counseling"}
 result.plot("ranks")

@@ -25,8 +25,8 @@ assert result.data["study"].nunique() == 10 and result.conclusion == "across"
 result.plot("risks")
 
 # %% [markdown]
-# Only the two-arm studies say anything about rho, so its posterior is nearly flat. That is just
-# when to ask whether the conclusion depends on it.
+# Only the two-arm studies say anything about rho, so its posterior is close to its prior. That
+# is just when to ask whether the conclusion depends on it.
 
 # %%
 result.plot()
@@ -39,8 +39,8 @@ result.plot()
 varied = result.sensitivity("single_arm")
 print(varied)
 width = varied.summary["upper"] / varied.summary["lower"]
-assert width[1] > 2 * width[0]
+assert width[1] > width[0] and not varied.summary["changed"].any()
 
 # %% [markdown]
-# The two direct trials alone leave a much wider interval, as they say little about how far studies
-# differ.
+# The two direct trials alone give much the same answer, with a slightly wider interval. With rho
+# likely to be high, comparisons across trials count for little.

@@ -51,21 +51,21 @@ review = mt.run_review(
 )
 print(review)
 summary = review.summary.set_index(["comparison", "outcome"])
-assert summary["studies"].tolist() == [8, 9, 9, 10]
-assert summary["verdict"].tolist() == ["fragile", "fragile", "tips_outside", "robust"]
+assert summary["studies"].tolist() == [9, 8, 9, 10]
+assert summary["verdict"].tolist() == ["fragile", "tips_outside", "tips_outside", "robust"]
 
 # %% [markdown]
-# Tricyclics (TCA) beat placebo on response, but would not do so clearly if the arms' risks were
-# barely correlated across trials, which has a probability of about 8%. St John's wort (Hypericum)
-# loses its clear effect only at negative correlations that the data all but rule out.
+# Both St John's wort (Hypericum) and tricyclics (TCA) beat placebo on response, and would lose that
+# only at correlations that the data all but rule out. St John's wort shows no clear effect on
+# dropout, but would show fewer dropouts if rho were above about 0.97, which is plausible.
 #
 # The folder has the summary as CSV and Excel, an overview page, and each whole result. Load the
 # most fragile one to look closer.
 
 # %%
-assert abs(summary.loc[("TCA", "Response"), "probability"] - 0.08) < 0.01
-assert abs(summary.loc[("TCA", "Response"), "median"] - 1.65) < 0.02
-tip = mt.load(next(folder.glob("review/results/tca-response-*.json")))
+assert abs(summary.loc[("Hypericum", "Dropout"), "tipping_start"] - 0.97) < 0.01
+assert abs(summary.loc[("Hypericum", "Dropout"), "median"] - 0.69) < 0.02
+tip = mt.load(next(folder.glob("review/results/hypericum-dropout-*.json")))
 tip.plot()
 tip.plot("forest")
 

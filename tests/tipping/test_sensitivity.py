@@ -20,6 +20,8 @@ def test_every_check_that_applies_has_rows(varied):
         "priors": 8,
         "sd": 1,
         "link": 2,
+        "family": 1,
+        "intercepts": 1,
         "double_zero": 1,
         "leave_one_out": 8,
     }

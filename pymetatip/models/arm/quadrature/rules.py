@@ -45,7 +45,8 @@ def _grades(problem: ArmProblem) -> np.ndarray:
     needed = np.sqrt(roughness * np.sqrt(min(len(present), 250)) / 0.2)
     grades = np.maximum(np.searchsorted(_NODES[2][:_GRADES], needed), 1)
     # That allows for the vast SDs of a vague prior. Near a usual SD, a study is smoother.
-    usual = log_shape(problem.priors.sd) and not problem.family.beta_margins
+    # Arms that are all full or empty favour vast SDs under any prior.
+    usual = log_shape(problem.priors.sd) and not problem.family.beta_margins and rarer.any()
     return grades - 1 if usual and len(present) <= _FEW_ENOUGH else grades
 
 
