@@ -23,6 +23,8 @@ FREE = float("inf")
 
 _MOST_ANCHORS = 120
 _BORDERLINE_DOUBLINGS = 3
+LOOSEST_TOLERANCE = 1.4
+"""The error, in bands, beyond which no number is given."""
 
 
 @dataclass(frozen=True)
@@ -115,7 +117,8 @@ class Sweep:
 def sweep(model: Model) -> Sweep:
     """Sweep `model`, adding anchors and work until every reported number is accurate."""
     efforts = model.first_efforts()
-    settling = 0
+    # Among dozens of comparisons some call is always near, however much work is done.
+    settling = _BORDERLINE_DOUBLINGS - _deciding(model).sum() // 10
     while True:
         posteriors = model.posteriors(efforts)
         if model.tolerance is None:
@@ -125,10 +128,10 @@ def sweep(model: Model) -> Sweep:
         if not wanted:
             original = model.original(posteriors)
             weak = original.least_precise(efforts)
-            wanted = _raised(efforts, weak, _shortfall(model, original.posterior))
+            wanted = _raised(model, efforts, weak, original.posterior)
             found = Sweep(model, efforts, posteriors, original)
-            if not wanted and settling < _BORDERLINE_DOUBLINGS:
-                settling += 1
+            if not wanted and settling > 0:
+                settling -= 1
                 wanted = _wanted_for_verdict(found)
             if not wanted:
                 return found
@@ -170,15 +173,16 @@ def _deciding(model: Model) -> np.ndarray:
     return np.array([measure.decides for measure in model.measures])
 
 
-def _shortfall(model: Model, posterior: Posterior) -> int:
-    """How many doublings of the work should bring the error within the tolerance."""
+def _raised(model: Model, efforts: Efforts, positions: list[float], found: Posterior) -> Efforts:
+    """The efforts at `positions` that should bring the error of `found` within the tolerance."""
     assert model.tolerance is not None
-    ratio = error_in_bands(model, posterior) / model.tolerance
-    return 0 if ratio <= 1 else 1 if ratio < 2.5 else 2
-
-
-def _raised(efforts: Efforts, positions: list[float], doublings: int) -> Efforts:
-    return {position: efforts[position] + doublings for position in positions if doublings}
+    error = error_in_bands(model, found)
+    if error <= model.tolerance:
+        return {}
+    if error <= LOOSEST_TOLERANCE:
+        positions = [position for position in positions if efforts[position] < model.most_effort]
+    doublings = 1 if error < 2.5 * model.tolerance else 2
+    return {position: efforts[position] + doublings for position in positions}
 
 
 def _wanted_for_curves(
@@ -191,7 +195,7 @@ def _wanted_for_curves(
     searched = (np.array(anchors[1:]) > start + 1e-6) & (np.array(anchors[:-1]) < end - 1e-6)
     wanted: Efforts = {}
     for anchor in np.array(anchors)[np.append(searched, False) | np.append(False, searched)]:
-        wanted |= _raised(efforts, [float(anchor)], _shortfall(model, posteriors[anchor]))
+        wanted |= _raised(model, efforts, [float(anchor)], posteriors[anchor])
 
     allowance = _allowance(model, _stacked(posteriors, "table")[:, 0])
     error = curves.interpolation_error(anchors, _stacked(posteriors, "summary"))

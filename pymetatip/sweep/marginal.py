@@ -97,9 +97,12 @@ def mixture(
 ) -> Posterior:
     """Average the anchors' quantile tables, (anchor, copy, measure, score), over `weighting`."""
     positions, weights = weighting.nodes()
-    nodes = curves.interpolate(anchors, tables, positions)
+    to_nodes = curves.interpolate(anchors, np.eye(len(anchors)), positions)
     wanted = np.concatenate([ndtri(probabilities(level)), SCORES])
-    each = [_mixed(nodes[:, :, measure], weights, wanted) for measure in range(tables.shape[2])]
+    each = [
+        _mixed(np.tensordot(to_nodes, own, axes=1), weights, wanted)
+        for own in np.moveaxis(tables, 2, 0)
+    ]
     quantiles = np.stack(each, axis=1)
     return Posterior(quantiles[..., :3], quantiles[..., 3:])
 

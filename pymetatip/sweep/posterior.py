@@ -57,13 +57,12 @@ def summarise(
     at a probability that is off by as much as the replicate's distribution function (Woodruff).
     """
     replicates, pooled = len(weights), values.reshape(len(values), -1)
-    order = np.argsort(pooled, axis=1) if order is None else order
     around = ndtri(probabilities(level))[:, None] + _WINDOW
     at = ndtr(np.concatenate([around.ravel(), SCORES]))
     rising = np.sort(at)
     shares = weights.ravel() / weights.sum()
     quantiles = np.empty((replicates + 1, len(values), len(at)))
-    for measure, index in enumerate(order):
+    for measure, index in enumerate(map(np.argsort, pooled) if order is None else order):
         share = shares[index]
         cdf = np.cumsum(share) - share / 2
         sizes = np.diff(np.searchsorted(cdf, rising), prepend=0, append=len(cdf))

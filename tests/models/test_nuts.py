@@ -31,7 +31,7 @@ def assert_agree(differences, errors):
 def short_chains(monkeypatch):
     """For tests of a result's form, whose precision does not matter."""
     monkeypatch.setattr(nuts, "_DRAWS", 400)
-    monkeypatch.setattr(sweep, "_shortfall", lambda model, posterior: 0)
+    monkeypatch.setattr(sweep, "error_in_bands", lambda model, posterior: 0)
     monkeypatch.setattr(sweep, "_BORDERLINE_DOUBLINGS", 0)
 
 

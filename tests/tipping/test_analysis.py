@@ -199,6 +199,7 @@ def test_a_tail_that_the_pilot_missed_is_learnt(trials, rows):
 
 def test_no_number_is_given_that_cannot_be_made_accurate(monkeypatch, trials):
     monkeypatch.setattr(QuadratureModel, "tolerance", 0.01)
+    monkeypatch.setattr("pymetatip.sweep.anchors.LOOSEST_TOLERANCE", 0.01)
     monkeypatch.setattr(QuadratureModel, "most_effort", 2)
     with pytest.raises(mt.EngineError, match="could not be computed accurately"):
         mt.tipping_point(trials(*THREE), sd="equal", method="quadrature")

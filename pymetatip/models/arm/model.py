@@ -74,4 +74,5 @@ class ArmModel(Model):
     ) -> np.ndarray:
         """Draws of `measures`, on working scales; the arguments are those of `values_of`."""
         every = values_of(self.problem, self.spread, printed, sd, rho)
-        return np.array(list(itertools.compress(every, self._reported)))
+        row = np.dtype((float, printed.shape[2:]))
+        return np.fromiter(itertools.compress(every, self._reported), row, len(self.measures))

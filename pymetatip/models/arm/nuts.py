@@ -7,7 +7,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from ... import engine
-from ...sweep.anchors import FREE, Efforts, Original
+from ...sweep.anchors import FREE, LOOSEST_TOLERANCE, Efforts, Original
 from ...sweep.marginal import ParameterPosterior
 from ...sweep.posterior import Posterior, copies, mc_error, summarise
 from ..distributions import FisherNormal, HalfNormal, LogNormal, LogT, Uniform, log_shape
@@ -40,7 +40,9 @@ class NutsModel(ArmModel):
     def __init__(self, problem: ArmProblem, equal_sds: bool) -> None:
         super().__init__(problem, equal_sds)
         # For a network NUTS may be the answer, and not only a check on it.
-        self.usual_effort, self.tolerance = (1, 1.0) if len(problem.treatments) > 2 else (0, 1.4)
+        self.usual_effort, self.tolerance = (
+            (1, 1.0) if len(problem.treatments) > 2 else (0, LOOSEST_TOLERANCE)
+        )
         self._runs: dict[float, _Run] = {}
 
     def first_efforts(self) -> Efforts:

@@ -50,7 +50,7 @@ class Spread:
         """The SDs at those coordinates."""
         if not self.tie:
             return self.sizes(x)
-        ratios = np.tensordot(helmert(self.count), _ratios(x), axes=1)
+        ratios = np.tensordot(helmert(self.count), _ratios(x)[0], axes=1)
         return np.minimum(
             self.sizes(x) * np.exp((self.tie_shape[0] / np.sqrt(2) * ratios).clip(-30, 30)),
             10 * LARGEST_SD,
@@ -62,8 +62,9 @@ class Spread:
         density = (self.prior.log_density(sizes) + log_slope).sum(axis=0)
         if not self.tie:
             return density
-        df, squares = self.tie_shape[1], (_ratios(x) ** 2).sum(axis=0)
-        density += np.log(np.cosh(x[1:].clip(-20, 20))).sum(axis=0)
+        ratios, log_jacobian = _ratios(x)
+        df, squares = self.tie_shape[1], (ratios**2).sum(axis=0)
+        density += log_jacobian
         return density - ((df + len(x) - 1) * np.log1p(squares / df) if df else squares) / 2
 
     def _sizes(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -81,6 +82,14 @@ class Spread:
         return sizes, np.log((upper - lower) / np.sqrt(2 * np.pi)) - 0.5 * own**2
 
 
-def _ratios(x: np.ndarray) -> np.ndarray:
-    """The standardised contrasts of the log SDs, stretched so that a survey sees far ones."""
-    return 1.5 * np.sinh(x[1:].clip(-20, 20))
+def _ratios(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The standardised contrasts of the log SDs, and the log Jacobian up to a constant.
+
+    They are stretched along the radius, so that a survey sees far ones, and so that a
+    multivariate t, whose contrasts grow and shrink together, looks normal.
+    """
+    count = len(x) - 1
+    radius = np.linalg.norm(x[1:], axis=0).clip(1e-9, 20)
+    stretch = np.sinh(radius) / radius
+    typical = 1.5 * np.sinh(0.7) * np.sqrt(count) / np.sinh(0.7 * np.sqrt(count))
+    return typical * stretch * x[1:], (count - 1) * np.log(stretch) + np.log(np.cosh(radius))

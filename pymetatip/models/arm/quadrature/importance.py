@@ -84,8 +84,10 @@ class AnchorSampler:
 
     def _improve(self, tries: int) -> Steps:
         """Refit the proposal and draw again, until the sample is sound."""
+        # Small misfits multiply over many dimensions.
+        enough = _LEAST_EFFICIENCY * min(1, 12 / len(self.draws.x))
         for _ in range(tries):
-            if efficiency(self.draws.log_weight) > _LEAST_EFFICIENCY:
+            if efficiency(self.draws.log_weight) > enough:
                 break
             self._proposal = self._survey.refitted(self.draws.x, self.draws.log_weight)
             yield from self._draw(self._effort, self._wants, afresh=True)

@@ -8,7 +8,7 @@ import numpy as np
 
 from .... import engine
 from ....sweep import marginal
-from ....sweep.anchors import Efforts
+from ....sweep.anchors import LOOSEST_TOLERANCE, Efforts
 from ....sweep.posterior import Posterior, copies, mc_error, probabilities, summarise
 from ...distributions import log_shape
 from ..measures import tallies
@@ -21,7 +21,7 @@ from .proposal import efficiency
 _LAST_FIT_STAGE = 4  # the probit link's penalty has tails so heavy that more gains little
 _POINTS_A_RUN = 2**16
 _LIKELY = 2.6  # prior scores; the DIC starts without the anchors beyond
-_NETWORK_TOLERANCE = 0.75  # a lattice gains less in many dimensions
+_NETWORK_TOLERANCE = 0.75  # for four treatments; a lattice gains less in many dimensions
 
 
 class QuadratureModel(ArmModel):
@@ -36,8 +36,10 @@ class QuadratureModel(ArmModel):
     ) -> None:
         """`wants` says what to keep at every point, as `Likelihood.evaluate` names it."""
         super().__init__(problem, equal_sds)
-        if len(problem.treatments) > 2:
-            self.tolerance = _NETWORK_TOLERANCE
+        if (count := len(problem.treatments)) > 2:
+            # The worst of more numbers, each with a noisy error, overstates the typical by more.
+            grown = _NETWORK_TOLERANCE * max(1, count / 4) ** 0.4
+            self.tolerance = min(grown, LOOSEST_TOLERANCE)
         self._likelihood = Likelihood(problem, self.sds)
         self._wants = frozenset(wants)
         self._samplers: dict[float, AnchorSampler] = {}
@@ -81,8 +83,8 @@ class QuadratureModel(ArmModel):
         return draws.measures.reshape(len(self.problem.terms.settings), -1, *draws.log_weight.shape)
 
     def deviance(self, error: float) -> Deviance:
-        # Among hundreds of studies a tenth of a point of DIC is out of reach, and is not needed.
-        error *= max(1, len(self.problem.n) / 40) ** 0.5
+        # With many studies or treatments, a tenth of a point of DIC is out of reach and needless.
+        error *= (max(1, len(self.problem.n) / 40) * len(self.problem.treatments) / 2) ** 0.5
         if log_shape(self.problem.priors.sd):
             error *= 1.5  # SDs that are tied seldom bring the choice near its threshold
         stages, start = self._fit_stages, self.problem.rho.anchors()
