@@ -124,7 +124,8 @@ def sweep(model: Model) -> Sweep:
         if model.tolerance is None:
             return Sweep(model, efforts, posteriors, model.original(posteriors))
         wanted = _wanted_for_curves(model, efforts, posteriors)
-        wanted = wanted or _wanted_for_tipping(model, efforts, posteriors)
+        for position, effort in _wanted_for_tipping(model, efforts, posteriors).items():
+            wanted[position] = max(effort, wanted.get(position, 0))
         if not wanted:
             original = model.original(posteriors)
             weak = original.least_precise(efforts)
