@@ -7,3 +7,7 @@ class InputError(ValueError):
 
 class EngineError(RuntimeError):
     """Stan or R is missing, or could not compute an answer that can be trusted."""
+
+
+class NotPairwiseError(InputError):
+    """The rows are not independent studies of one comparison. They may be a network."""

@@ -10,8 +10,7 @@ import sys
 import joblib
 import numpy as np
 import pandas as pd
-from scipy import stats
-from scipy.special import expit, logit, ndtr
+from scipy import special, stats
 
 import pymetatip as mt
 from pymetatip import engine
@@ -54,7 +53,7 @@ def outcomes(rng: np.random.Generator, family: str, x: np.ndarray) -> dict[str, 
         return {"events": rng.poisson(n / 10 * np.exp(np.minimum(x, 15))), "time": n / 10}
     if family == "normal":
         return {"mean": rng.normal(x, 2 / np.sqrt(n)), "sd": np.full(len(x), 2.0), "n": n}
-    return {"events": rng.binomial(n, expit(x)), "n": n}
+    return {"events": rng.binomial(n, special.expit(x)), "n": n}
 
 
 def true_measures(family: str, mu: np.ndarray, sd: np.ndarray) -> dict[str, float]:
@@ -65,11 +64,15 @@ def true_measures(family: str, mu: np.ndarray, sd: np.ndarray) -> dict[str, floa
         rate = np.exp(mu + sd**2 / 2)
         return {"IRR": rate[1] / rate[0], "IRD": rate[1] - rate[0], "rate_c": rate[0]}
     if family == "beta-binomial":
-        return {"OR": np.exp(mu[1] - mu[0]), "RD": np.diff(expit(mu))[0], "risk_c": expit(mu[0])}
+        return {
+            "OR": np.exp(mu[1] - mu[0]),
+            "RD": np.diff(special.expit(mu))[0],
+            "risk_c": special.expit(mu[0]),
+        }
     z = np.linspace(-9, 9, 1801)
-    risk = expit(mu[:, None] + sd[:, None] * z) @ stats.norm.pdf(z) * (z[1] - z[0])
+    risk = special.expit(mu[:, None] + sd[:, None] * z) @ stats.norm.pdf(z) * (z[1] - z[0])
     return {
-        "OR": np.exp(logit(risk[1]) - logit(risk[0])),
+        "OR": np.exp(special.logit(risk[1]) - special.logit(risk[0])),
         "RR": risk[1] / risk[0],
         "RD": risk[1] - risk[0],
         "conditional_OR": np.exp(mu[1] - mu[0]),
@@ -102,7 +105,7 @@ def ranks(seed: int, design: str, whole_sweep: bool = True) -> dict[str, float]:
     x = (mu + sd * effects)[study, arm]
     if family == "beta-binomial":
         shapes = (1 + np.exp(mu)) / sd**2, (1 + np.exp(-mu)) / sd**2
-        x = logit(stats.beta.ppf(ndtr(effects), *shapes))[study, arm]
+        x = special.logit(stats.beta.ppf(special.ndtr(effects), *shapes))[study, arm]
     table = pd.DataFrame({"study": study, "treatment": arm}).astype(str)
     arms = Arms(table.assign(**outcomes(rng, family, x)), "0", covariates=covariates)
     order = list(map(int, arms.treatments))
@@ -121,7 +124,7 @@ def ranks(seed: int, design: str, whole_sweep: bool = True) -> dict[str, float]:
     for measure, row in zip(model.measures, original.posterior.table[0], strict=True):
         if measure.name in truth and measure.name not in found:
             value = measure.scale.working(truth[measure.name])
-            found[measure.name] = np.interp(value, row, ndtr(SCORES))
+            found[measure.name] = np.interp(value, row, special.ndtr(SCORES))
     return found | {"rho": original.parameter.below(model.parameter.to_line([rho]))[0, 0]}
 
 

@@ -8,6 +8,7 @@ save_fit <- function(fit, name) {
   kept <- c(
     "studlab", "treat1", "treat2", "TE", "seTE", "tau", "tau.preset", "method", "method.tau", "sm",
     "common", "random", "level.ma", "reference.group", "k", "P.common", "P.random",
+    "data", "call", "small.values",
     outer(c("TE.", "seTE.", "lower.", "upper."), c("common", "random"), paste0)
   )
   small <- structure(unclass(fit)[intersect(kept, names(fit))], class = "netmeta")
@@ -17,6 +18,9 @@ save_fit <- function(fit, name) {
 smoking <- pairwise(trt, xi, ni, studlab = study, data = dat.hasselblad1998, sm = "OR")
 save_fit(netmeta(smoking, reference.group = "no_contact"), "hasselblad1998")
 save_fit(netmeta(smoking, random = FALSE), "hasselblad1998_common")
+
+save_fit(netmeta(smoking, small.values = "undesirable", level.ma = 0.9, subset = studlab != 6),
+         "hasselblad1998_ranked")
 
 diabetes <- pairwise(treatment, n = ni, mean = mi, sd = sdi, studlab = study, data = dat.senn2013)
 save_fit(netmeta(diabetes, method.tau = "REML", reference.group = "placebo"), "senn2013")

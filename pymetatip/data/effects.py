@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .. import checks
-from ..errors import InputError
+from ..errors import InputError, NotPairwiseError
 from ..results.text import listing
 from .arm_checks import check_study_count, note_left_out
 from .cells import numbers, one_spelling, refuse
@@ -54,7 +54,7 @@ def effects_of_arms(arms: Arms, measure: str | None = None) -> Effects:
     usual = arms.measure if arms.measure in choices else choices[0]
     measure = checks.choice("measure", measure or usual, choices)
     if len(arms.treatments) > 2:
-        raise InputError(
+        raise NotPairwiseError(
             f"A contrast compares two treatments, and these data have {listing(arms.treatments)}. "
             "Keep two, or use the arm-based model."
         )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from ..errors import InputError
 from .blocks import BlockLayout, Cells, leaders, linked, nests_in, pairs_within, renumbered
@@ -100,6 +101,12 @@ class LinearModel:
     def variance(self) -> np.ndarray:
         own = self.within.first == self.within.second
         return np.bincount(self.within.first[own], self.within.value[own], len(self.y))
+
+    @property
+    def within_matrix(self) -> csr_array:
+        """The sampling covariance of all the estimates."""
+        first, second, value = self.within
+        return csr_array((value, (first, second)), shape=(len(self.y),) * 2)
 
     @property
     def correlations(self) -> Cells:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.linalg import eigh
 
 from .. import checks
 from ..errors import InputError
@@ -13,9 +14,9 @@ from ..results.text import listing
 from .arm_checks import check_study_count
 from .blocks import Cells, linked, pairs_within
 from .effect_sizes import ARM_SCALE, CONTRASTS, effect_size, has_zero_cell, with_correction
-from .linear_model import LinearModel
+from .linear_model import LinearModel, check_within
 from .random_terms import ONE_SD, RandomTerm
-from .tables import ARM_COLUMNS, Arms
+from .tables import ARM_COLUMNS, Arms, Effects
 from .targets import comparison_name, network_targets
 
 _MOST_DISCREPANCY = 0.25
@@ -52,6 +53,32 @@ def network_of_arms(arms: Arms, measure: str | None) -> LinearModel:
     ]
     studies.sort(key=lambda each: labels.get_loc(each.study))
     return network(studies, arms.treatments, measure, notes)
+
+
+def network_of_effects(effects: Effects) -> LinearModel:
+    """From effects that have every pair of each study's arms."""
+    studies = arms_of_contrasts(effects.table)
+    return network(studies, treatments_of(effects), effects.measure, ())
+
+
+def treatments_of(effects: Effects) -> list[str]:
+    """A network's reference, then the others in alphabetical order."""
+    others = {*effects.table["treatment"], *effects.table["comparator"]} - {effects.reference}
+    return [effects.reference, *sorted(others)]
+
+
+def independent_contrasts(model: LinearModel) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A `network` as a plain meta-regression: estimates, their variances, and a design.
+
+    One rotation of a study's contrasts makes their errors and their random effects independent.
+    """
+    check_within(model)
+    y, v, x, within = model.y.copy(), model.variance.copy(), model.x.copy(), model.within_matrix
+    for study in np.flatnonzero(np.bincount(model.study) > 1):
+        own = np.flatnonzero(model.study == study)
+        v[own], rotation = eigh(within[own][:, own].toarray(), (np.eye(len(own)) + 1) / 2)
+        y[own], x[own] = rotation.T @ y[own], rotation.T @ x[own]
+    return y, v, x
 
 
 def arms_of_contrasts(contrasts: pd.DataFrame, tau: float | None = None) -> list[StudyArms]:

@@ -70,6 +70,10 @@ class Source:
     labels: dict[str, str] = field(default_factory=dict)
     """The user's own words for any of "treated", "control" and "outcome"."""
     moderators: Moderators | None = None
+    league: pd.DataFrame | None = None
+    """The user's network fit: ``treatment, comparator, lower, upper`` on the scale of ``yi``."""
+    small_values: str | None = None
+    """Whether the user told that fit that they are "desirable" or "undesirable"."""
     covariates: pd.DataFrame | None = None
     """Those asked for, indexed by study in the table's order: floats, or else categories."""
 
@@ -103,7 +107,14 @@ class Arms(Source):
 
 @dataclass(frozen=True, eq=False)
 class Effects(Source):
-    """``study, yi, vi`` on the scale of analysis. The measure is "GEN" if it is unknown."""
+    """``study, yi, vi`` on the scale of analysis. The measure is "GEN" if it is unknown.
+
+    A network has ``treatment, comparator`` too, and a row for every pair of a study's arms.
+    """
+
+    @property
+    def is_network(self) -> bool:
+        return "comparator" in self.table
 
 
 @dataclass(frozen=True, eq=False)

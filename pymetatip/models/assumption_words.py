@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from ..results.text import counted
-from ..sweep.words import Axis, Keys, Words
+from ..sweep.words import Axis, Words
 
 
 class AssumptionWords(Words):
@@ -36,9 +36,6 @@ class AssumptionWords(Words):
     def sample(self) -> str:
         count = self.settings["estimates"]
         return "the pooled results" if count is None else counted(count, "estimate", "estimates")
-
-    def about(self, keys: Keys) -> str:
-        return " against ".join(keys.values())
 
     def searched(self) -> str:
         """Only where the analysis could be made."""

@@ -37,7 +37,10 @@ class ContrastModel(Model):
                 f"The contrast-based model has no {min(others)}. Give the pooled effect's prior as "
                 "that for mean, and tau's as that for sd."
             )
-        self._y, self._v = (effects.table[name].to_numpy(dtype=float) for name in ("yi", "vi"))
+        if effects.is_network and priors.mean:
+            raise InputError("A network of contrasts has flat priors for its effects. Omit mean.")
+        own = np.asarray(effects.table[["yi", "vi"]], dtype=float).T
+        self._y, self._v = regression.rotated or (own[0], own[1])
         self._regression, self._mean_prior, self.level = regression, priors.mean, criteria.level
         self.prior = prior = priors.sd or default_prior(effects)[0]
         top = prior.limits(SUPPORT)[1]
@@ -125,7 +128,7 @@ def typical_tau(effects: Effects) -> float:
 
 def _measures(code: str, variances: np.ndarray, of: Combination) -> tuple[Measure, Measure]:
     """A combination's own measure, and that in a new study."""
-    own, new = pooled_measures(code, variances, {"term": of.label} if of.label else {})
+    own, new = pooled_measures(code, variances, of.keys)
     if of.is_effect:
         return own, new
     if own.scale is LOG:

@@ -3,6 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import pandas as pd
+
+from ..data.networks import treatments_of
+from ..data.tables import Effects
 from ..results.measures import LINEAR, Scale, quantity
 from ..results.text import series
 from ..sweep.words import Axis, Keys, StudyEffects, Words
@@ -64,3 +68,36 @@ class ContrastWords(Words):
 
     def _of_analysis(self) -> Scale:
         return quantity(self.settings["measure"], self.tables["data"]["vi"]).scale
+
+
+class ContrastNetworkWords(ContrastWords):
+    """A network of contrasts, in which all comparisons share tau."""
+
+    @property
+    def names(self) -> list[str]:
+        """The treatments, the reference first."""
+        return treatments_of(Effects(self.tables["data"], self.settings["reference"]))
+
+    def sample(self) -> str:
+        return f"a network of {len(self.names)} treatments in {super().sample()}"
+
+    def methods(self) -> list[str]:
+        names = {"mean": "each treatment's effect", "sd": "the between-study SD (tau)"}
+        return [
+            "We fitted a Bayesian contrast-based random-effects network model to the estimates, "
+            "assuming consistency and one between-study SD for all comparisons, and allowing for "
+            "the correlations within multi-arm studies.",
+            *prior_sentences(self.settings, names),
+        ]
+
+    def compared(self, keys: Keys) -> tuple[str, str] | None:
+        return keys["treatment"], keys["comparator"]
+
+    def figures(self) -> list[str]:
+        return ["league", "curves", "change"]
+
+
+def contrast_words(settings: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) -> Words:
+    """Those of a network, or of one comparison."""
+    is_network = "comparator" in tables.get("data", ())
+    return (ContrastNetworkWords if is_network else ContrastWords)(settings, tables)

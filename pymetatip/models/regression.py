@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..data.networks import independent_contrasts, network_of_effects
+from ..data.tables import Effects
 from .terms import Terms, check_estimable
 
 
@@ -20,6 +22,15 @@ class Combination:
     is_effect: bool
     """Whether it is the effect in some study, and not a slope or a difference between effects."""
     decides: bool = True
+    pair: tuple[str, str] | None = None
+    """In a network, the treatment and its comparator."""
+
+    @property
+    def keys(self) -> dict[str, str]:
+        """What tells it from the others in a frame."""
+        if self.pair:
+            return dict(zip(("treatment", "comparator"), self.pair, strict=True))
+        return {"term": self.label} if self.label else {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +39,8 @@ class Regression:
 
     design: np.ndarray
     combinations: list[Combination]
+    rotated: tuple[np.ndarray, np.ndarray] | None = None
+    """A network's estimates and variances, made independent; `design` has a row for each."""
 
     def __post_init__(self) -> None:
         check_estimable(self.design, "These studies")
@@ -63,6 +76,14 @@ class Regression:
             deciding = [each.weights for each in found if each.decides]
             found += [o for o in others if not any(np.allclose(o.weights, w) for w in deciding)]
         return cls(x, found)
+
+    @classmethod
+    def of_network(cls, effects: Effects) -> "Regression":
+        """Every comparison of two treatments."""
+        model = network_of_effects(effects)
+        y, v, x = independent_contrasts(model)
+        pairs = zip(model.targets.matrix, model.targets.comparisons or (), strict=True)
+        return cls(x, [Combination("", row, True, pair=pair) for row, pair in pairs], (y, v))
 
     def without(self, studies: Sequence[int]) -> "Regression":
         """The same combinations, estimated without some studies."""

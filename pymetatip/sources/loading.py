@@ -1,7 +1,9 @@
 """The checked table of whatever the user passed: a frame, a file or an R object."""
 
+import functools
 import sys
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import pandas as pd
 
@@ -10,14 +12,17 @@ from ..data.columns import Columns
 from ..data.covariates import Covariates
 from ..data.effects import effects_of_arms
 from ..data.tables import Arms, Effects
-from ..errors import InputError
+from ..errors import InputError, NotPairwiseError
 from ..rlink.objects import is_r_source
+from .contrast_networks import network_effects
 from .r_fits.readers import r_any, r_arms, r_effects, r_source
 from .r_fits.studies import Studies
 from .reading import read_table
 from .tables.arms import table_arms
 from .tables.effects import arms_suffice, has_arms, table_effects
 from .tables.layouts import KIND_WORDS
+
+Found = TypeVar("Found")
 
 
 def read_arms(
@@ -67,6 +72,28 @@ def load_arms(
     return arms
 
 
+def _or_network(load: Callable[..., Found]) -> Callable[..., Found | Effects]:
+    """Read a source that proves to be no pairwise analysis as a network of contrasts."""
+
+    @functools.wraps(load)
+    def either(
+        source: Any,
+        columns: Columns | None = None,
+        measure: str | None = None,
+        reference: str | None = None,
+        covariates: Covariates = None,
+    ) -> Found | Effects:
+        try:
+            return load(source, columns, measure, reference, covariates)
+        except NotPairwiseError:
+            if covariates or not (effects := network_effects(source, columns, measure, reference)):
+                raise
+        return effects
+
+    return either
+
+
+@_or_network
 def load_effects(
     source: Any,
     columns: Columns | None = None,
@@ -86,6 +113,7 @@ def load_effects(
     return table_effects(read_table(source), columns, measure, reference, covariates)
 
 
+@_or_network
 def load_any(
     source: Any,
     columns: Columns | None = None,

@@ -133,7 +133,9 @@ class Words(ABC):
 
     def about(self, keys: Keys) -> str:
         """Which of several estimates these keys mean."""
-        return ", ".join(keys.values())
+        pair = " against ".join(keys[key] for key in ("treatment", "comparator") if key in keys)
+        rest = [name for key, name in keys.items() if key not in ("treatment", "comparator")]
+        return ", ".join(filter(None, [pair, *rest]))
 
     def compared(self, keys: Keys) -> tuple[str, str] | None:
         """The group that an effect is of, and that which it is set against, if they have names."""

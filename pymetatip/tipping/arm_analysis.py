@@ -17,8 +17,8 @@ from ..sweep.anchors import Sweep, sweep
 from ..sweep.posterior import mc_error
 from .arm_setup import ModelKind, arm_problem, computed
 from .assembly import MODELS, make_result
-from .moderators import beside_coefficients
 from .options import Options
+from .own_fit import beside_coefficients, beside_league
 from .result import TippingResult
 
 
@@ -40,7 +40,7 @@ def analyse_arms(arms: Arms, options: Options) -> TippingResult:
         "categories": category_orders(arms.covariates),
         "reference": arms.reference,
         "labels": arms.labels,
-        "small_values": options.small_values,
+        "small_values": options.small_values or arms.small_values,
     }
     cautions = notes.about_data(problem)
 
@@ -60,6 +60,7 @@ def analyse_arms(arms: Arms, options: Options) -> TippingResult:
             tables["ranks"] = _ranks(swept, problem.treatments)
         cautions += notes.about_posterior(problem, swept, tables["original"])
         cautions += beside_coefficients(arms.moderators, tables["conclusions"])
+        cautions += beside_league(arms.league, tables["conclusions"])
     tables["data"] = with_covariates(arms.table, arms.covariates)
     return make_result(tables, "rho", criteria, settings, list(arms.notes), arms.fit, cautions)
 

@@ -9,8 +9,8 @@ from ..models.terms import DESIGN, category_orders, with_columns, with_covariate
 from ..sweep import frames
 from ..sweep.anchors import sweep
 from .assembly import make_result
-from .moderators import beside_coefficients
 from .options import Options
+from .own_fit import beside_coefficients, beside_league
 from .result import TippingResult
 
 _NO_PAPER = (
@@ -25,7 +25,10 @@ def analyse_effects(effects: Effects, options: Options) -> TippingResult:
     design = None if covariates is None else design_of(covariates)
     if effects.moderators and options.covariates is None:
         design = effects.moderators.design
-    regression = Regression.of(len(effects.table), design, covariates, options.at)
+    if effects.is_network:
+        regression = Regression.of_network(effects)
+    else:
+        regression = Regression.of(len(effects.table), design, covariates, options.at)
     model = ContrastModel(effects, regression, options.tau, priors, criteria)
     tables = frames.tabulate(sweep(model), criteria.thresholds)
     tables["data"] = with_columns(with_covariates(effects.table, covariates), design, DESIGN)
@@ -41,6 +44,7 @@ def analyse_effects(effects: Effects, options: Options) -> TippingResult:
         "priors_chosen": list(priors.written()),
         "categories": category_orders(covariates),
         "at": options.at,
+        "reference": effects.reference if effects.is_network else None,
         "labels": effects.labels,
         "seed": options.seed,
     }
@@ -48,4 +52,5 @@ def analyse_effects(effects: Effects, options: Options) -> TippingResult:
     limits = tables["original"][frames.LIMITS].to_numpy()[-1]
     cautions = about_prior("the between-study SD (tau)", model.prior, SUPPORT, limits, model.level)
     cautions += beside_coefficients(effects.moderators, tables["conclusions"])
+    cautions += beside_league(effects.league, tables["conclusions"])
     return make_result(tables, "tau", criteria, settings, notes, effects.fit, cautions)

@@ -187,10 +187,9 @@ class ContrastVariations(Variations):
 
     def __init__(self, result: "TippingResult") -> None:
         super().__init__(result)
-        self._effects = Effects(result.data, measure=result.settings["measure"])
-        design = saved_columns(result.data, DESIGN)
-        count = len(self._studies)
-        self._regression = Regression.of(count, design, self._covariates, self._options.at)
+        reference = result.settings.get("reference") or ""
+        self._effects = Effects(result.data, reference, measure=result.settings["measure"])
+        self._design = saved_columns(result.data, DESIGN)
 
     def _of_model(self) -> Iterator[Variation]:
         own = self._options.priors.sd
@@ -207,10 +206,13 @@ class ContrastVariations(Variations):
 
     def _swept(self, options: Options, variation: Variation) -> tuple[Sweep, str]:
         table = self._effects.table
-        effects = dataclasses.replace(
-            self._effects, table=table.drop(table.index[list(variation.dropped)])
-        )
-        regression = self._regression.without(variation.dropped)
+        dropped = table["study"].isin([self._studies[place] for place in variation.dropped])
+        effects = dataclasses.replace(self._effects, table=table[~dropped])
+        if effects.is_network:
+            regression = Regression.of_network(effects)
+        else:
+            whole = Regression.of(len(table), self._design, self._covariates, options.at)
+            regression = whole.without(variation.dropped)
         model = ContrastModel(effects, regression, options.tau, options.priors, options.criteria())
         return sweep(model), "refitted"
 

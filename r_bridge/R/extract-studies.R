@@ -6,12 +6,14 @@ extract_studies <- function(x) {
     metafor_studies(x)
   } else if (inherits(x, "meta")) {
     meta_studies(x)
+  } else if (inherits(x, "netmeta")) {
+    netmeta_studies(unclass(x))
   } else if (inherits(x, "cdir")) {
     frame_studies(.subset2(x, "data"))
   } else if (is.data.frame(x)) {
     frame_studies(x)
   } else {
-    refuse_class(x, "a data frame, or a fit made by metafor or meta")
+    refuse_class(x, "a data frame, or a fit made by metafor, meta or netmeta")
   }
 }
 
@@ -24,6 +26,37 @@ frame_studies <- function(x) {
     return(c(found, pairwise_fields(x, own), if (own) pairwise_effects(x) else effects))
   }
   c(found, effects, list(reference = one(attr(x, "reference", exact = TRUE))))
+}
+
+# The pairwise() object that the fit was given, if it kept one and pooled its effects.
+netmeta_studies <- function(fit) {
+  kind <- if (isFALSE(fit[["random"]])) "common" else "random"
+  limits <- fit[paste0(c("lower.", "upper."), kind)]
+  names <- rownames(limits[[1]])
+  league <- data.frame(
+    treatment = names[row(limits[[1]])], comparator = names[col(limits[[1]])],
+    lower = c(limits[[1]]), upper = c(limits[[2]])
+  )
+  # netmeta says "desirable" unasked.
+  small <- fit[["small.values"]]
+  told <- "small.values" %in% names(fit[["call"]]) || identical(small, "undesirable")
+  found <- list(network = list(
+    league = league, level = one(fit[["level.ma"]]), small_values = if (told) one(small)
+  ))
+  data <- fit[["data"]]
+  if (!inherits(data, "pairwise")) {
+    return(found)
+  }
+  rows <- seq_along(.subset2(data, 1))
+  if (!is.null(.subset2(data, ".subset"))) rows <- rows[.subset2(data, ".subset")]
+  pooled <- abs(.subset2(data, ".TE")) - abs(pairwise_column(data, 1))
+  if (!length(pooled) || any(abs(pooled[rows]) > 1e-8, na.rm = TRUE)) {
+    return(found)
+  }
+  pairs <- rows_of(unclass(data)[!grepl("^[.]", names(data))], rows)
+  for (name in c("class", "sm", "method", "varnames")) attr(pairs, name) <- attr(data, name, TRUE)
+  attr(pairs, "reference.group") <- fit[["reference.group"]]
+  c(found, frame_studies(pairs))
 }
 
 escalc_fields <- function(x) {

@@ -257,11 +257,6 @@ class PairWords(ArmWords):
 class NetworkWords(ArmWords):
     """Three or more treatments, and their ranks."""
 
-    def about(self, keys: Keys) -> str:
-        pair = " against ".join(keys[key] for key in ("treatment", "comparator") if key in keys)
-        rest = [name for key, name in keys.items() if key not in ("treatment", "comparator")]
-        return ", ".join(filter(None, [pair, *rest]))
-
     def compared(self, keys: Keys) -> tuple[str, str] | None:
         return keys["treatment"], keys["comparator"]
 

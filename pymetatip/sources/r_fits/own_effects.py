@@ -11,7 +11,7 @@ from ...data.columns import Columns
 from ...data.effect_sizes import Effect
 from ...data.effects import checked_effects
 from ...data.tables import CONTROL, LOG_MEASURES, TREATED, Arms, Effects
-from ...errors import InputError
+from ...errors import InputError, NotPairwiseError
 from ...results.text import interval, listing
 from . import pairs
 from .arm_values import searched_arms, stored_arms
@@ -71,7 +71,7 @@ def _facing(studies: Studies, reference: str | None, notes: list[str]) -> tuple[
         treatments = np.tile([[TREATED], [CONTROL]], len(studies.yi))
     names = list(dict.fromkeys(treatments.ravel(order="F").tolist()))
     if len(names) > 2:
-        raise InputError(
+        raise NotPairwiseError(
             f"A contrast compares two treatments, and these data have {listing(names)}. Keep the "
             "rows of one comparison, or give the arms to the arm-based model."
         )

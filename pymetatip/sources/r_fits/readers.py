@@ -10,7 +10,7 @@ from ...data.covariates import Covariates
 from ...data.effect_sizes import ARM_MEASURES
 from ...data.effects import effects_of_arms
 from ...data.tables import Arms, Effects, Source
-from ...errors import InputError
+from ...errors import InputError, NotPairwiseError
 from .arm_values import names_arm_columns
 from .effect_proof import KINDS
 from .estimates import turned
@@ -29,6 +29,11 @@ def r_source(source: Any, columns: Columns | None) -> Studies | Source:
     """What an R source holds; just its table, if nothing in R has given that a meaning."""
     studies = read_studies(source)
     table = studies.data
+    if studies.network and not studies.pairwise:
+        raise NotPairwiseError(
+            "This netmeta fit has no arms. Fit it to the whole pairwise() object, with keepdata = "
+            'TRUE, or use model="contrast".'
+        )
     if studies.rows is not None or table is None:
         return studies
     if is_review(table):
@@ -55,7 +60,7 @@ def r_arms(
             f"This fit's null.effect is on the scale of {studies.measure}, which the arm-based "
             'model does not report. Use model="contrast".'
         )
-    return arms
+    return replace(arms, **studies.network)
 
 
 def r_effects(

@@ -9,7 +9,7 @@ import pandas as pd
 from ...data.cells import label
 from ...data.covariates import Covariates
 from ...data.tables import ARM_COLUMNS
-from ...errors import InputError
+from ...errors import InputError, NotPairwiseError
 from ...results.text import listing
 from ...rlink.objects import extract
 
@@ -97,6 +97,8 @@ class Studies:
     pairwise_yi: np.ndarray | None = None
     """The effects that ``pairwise()`` gave those rows, where ``yi`` may be taken from them."""
     reference: str | None = None
+    network: dict[str, Any] = field(default_factory=dict)
+    """The ``league``, ``level`` and ``small_values`` of a netmeta fit, as `Source` has them."""
     covariates: Covariates = None
     """The columns of `data` that the user asks for, in place of the fit's moderators."""
 
@@ -152,7 +154,7 @@ def fit_notes(studies: Studies) -> list[str]:
 def require_independent(studies: Studies) -> None:
     """Refuse a multilevel, clustered or multivariate fit."""
     if studies.dependent:
-        raise InputError(
+        raise NotPairwiseError(
             "This fit is multilevel, clustered or multivariate: some of its rows are correlated, "
             "and this analysis takes studies to be independent. Refit with one row a study."
         )

@@ -16,7 +16,7 @@ from ...data.effect_sizes import KIND_OF
 from ...data.effects import checked_effects, effects_of_arms
 from ...data.names import ARM_ROLES, CONTROL_NAMES
 from ...data.tables import CONTROL, TREATED, Arms, Effects, Source, StudyRows
-from ...errors import InputError
+from ...errors import InputError, NotPairwiseError
 from ...results.text import listing
 from .arm_cells import arm_values
 from .arms import table_arms
@@ -180,7 +180,7 @@ def _signs(
             raise InputError(f'Study "{entry.label}" must name two different treatments.')
     contrasts = {frozenset(pair): " against ".join(pair) for pair in reversed(pairs)}
     if len(contrasts) > 1:
-        raise InputError(
+        raise NotPairwiseError(
             f"The rows compare different treatments: {listing(reversed(contrasts.values()))}. Keep "
             "one comparison, or give the arms themselves for a network. To pool the treatments as "
             "a class, give them one name."

@@ -7,14 +7,14 @@ import pandas as pd
 
 from ...models.arm.words import arm_words
 from ...models.assumption_words import AssumptionWords
-from ...models.contrast_words import ContrastWords
+from ...models.contrast_words import contrast_words
 from ...models.within_words import WithinWords
 from ...sweep.words import Words
 
 _WORDS: dict[str, Callable[[Any, Any], Words]] = {
     "arm": arm_words,
     "assumption": AssumptionWords,
-    "contrast": ContrastWords,
+    "contrast": contrast_words,
     "multivariate": WithinWords,
 }
 

@@ -110,7 +110,7 @@ def test_counts_are_used_in_place_of_a_rounded_ratio(csv):
         (table("yi,sei", TWO, LOG, SE) + " / RE Model,-0.25,0.14", {}, "summary of other rows"),
         (table("yi,sei", TWO, LOG, SE), {"reference": "drug"}, "do not name theirs"),
         ("study,dose,yi,vi / A,1,1,1 / A,2,2,2 / B,1,3,3", {}, 'differ in the column "dose"'),
-        (PAIRS.replace("Drug", "diet"), {}, "drug against placebo, diet against placebo"),
+        (PAIRS.replace("Drug", "diet"), {"covariates": "TE"}, "diet against placebo"),
         (PAIRS.replace("placebo", "diet"), {}, "both directions"),
         ("study,yi,vi / A,1,1 / A,2,2 / B,3,3 / B,4,4", {}, '"A" appears more than once'),
         (
