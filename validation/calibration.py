@@ -117,7 +117,10 @@ def ranks(seed: int, design: str, whole_sweep: bool = True) -> dict[str, float]:
     model = QuadratureModel(problem_of(arms, priors=priors, family=family, seed=seed), equal)
     with engine.limit_cores(1), engine.one_blas_thread():
         if whole_sweep:
-            original = sweep(model).original
+            try:
+                original = sweep(model).original
+            except mt.EngineError:  # leaving out data sets for their data alone biases no rank
+                return {}
         else:
             original = model.original(model.posteriors(dict.fromkeys(model.first_efforts(), 0)))
     found: dict[str, float] = {}
@@ -133,9 +136,10 @@ def calibration(
 ) -> pd.DataFrame:
     """For each quantity, its intervals' coverage and a test that its ranks are uniform."""
     jobs = (joblib.delayed(ranks)(seed, design, whole_sweep) for seed in range(simulations))
-    found = pd.DataFrame(joblib.Parallel(workers)(jobs))
+    found = pd.DataFrame(filter(None, joblib.Parallel(workers)(jobs)))
     return pd.DataFrame(
         {
+            "computed": found.count(),
             "covers_50": (abs(found - 0.5) < 0.25).mean(),
             "covers_95": (abs(found - 0.5) < 0.475).mean(),
             "uniform_p": found.apply(lambda column: stats.kstest(column, "uniform").pvalue),

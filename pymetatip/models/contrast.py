@@ -39,8 +39,9 @@ class ContrastModel(Model):
             )
         if effects.is_network and priors.mean:
             raise InputError("A network of contrasts has flat priors for its effects. Omit mean.")
-        own = np.asarray(effects.table[["yi", "vi"]], dtype=float).T
-        self._y, self._v = regression.rotated or (own[0], own[1])
+        y, v = (effects.table[name].to_numpy(dtype=float) for name in ("yi", "vi"))
+        self._y: np.ndarray = regression.rotated[0] if regression.rotated else y
+        self._v: np.ndarray = regression.rotated[1] if regression.rotated else v
         self._regression, self._mean_prior, self.level = regression, priors.mean, criteria.level
         self.prior = prior = priors.sd or default_prior(effects)[0]
         top = prior.limits(SUPPORT)[1]

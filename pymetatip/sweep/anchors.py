@@ -163,6 +163,8 @@ def _allowance(model: Model, table: np.ndarray) -> np.ndarray:
     slack = np.array([4.0 if measure.predicts else 1.0 for measure in model.measures])
     # Where a prior alone bounds an arm, odds ratios run to 1e-40 and beyond, and have no digits.
     reach = abs(table[..., nearest_scores(model.level)])
+    # Such a measure's other limits are as wild, and are chased only if the verdict rests on them.
+    reach = np.where(_deciding(model)[:, None], reach, reach.max(axis=-1, keepdims=True))
     return np.where(reach > 100, np.inf, bands(table, model.level) * slack[:, None])
 
 

@@ -35,6 +35,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2 if isinstance(error, InputError) else 1
     except KeyboardInterrupt:
         return 130
+    except BrokenPipeError:  # as when piped to head
+        return 141
 
 
 def _parser(chosen: list[str]) -> argparse.ArgumentParser:
