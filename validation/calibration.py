@@ -149,5 +149,6 @@ def calibration(
 
 if __name__ == "__main__":
     for name in sys.argv[2:] or DESIGNS:
-        table = calibration(int(sys.argv[1]) if sys.argv[1:] else 300, name, workers=-1)
+        # The sweep's refinement is the same for all, so the other designs take its first pass.
+        table = calibration(int(sys.argv[1]) if sys.argv[1:] else 200, name, name == "binomial", -1)
         print(name, table.round(3), sep="\n", flush=True)
