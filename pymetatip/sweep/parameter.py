@@ -110,14 +110,15 @@ class Correlation(Parameter):
         search: Any,
         prior: Prior | None = None,
         together: int | None = None,
-        top: float = 0.99,
+        widest: tuple[float, float] = (-0.99, 0.99),
     ) -> "Correlation":
         """The one correlation that `count` things share, at most `together` of them in a study.
 
-        The default search ends at `top`.
+        The default search is what they can share of `widest`.
         """
         least = least_correlation(count)
-        default = (round(math.ceil(round(100 * least, 6) + 0.5) / 100, 2), top)
+        lowest = round(math.ceil(round(100 * least, 6) + 0.5) / 100, 2)
+        default = (max(lowest, widest[0]), widest[1])
         chosen = default if search is None else checked_range(name, search, least, 1)
         if chosen[0] < least + 1e-6 or chosen[1] > 1 - 1e-6:
             raise InputError(f"The range of {name} must stay 1e-6 inside {least:.4g} to 1.")

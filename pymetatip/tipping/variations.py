@@ -138,7 +138,7 @@ class ArmVariations(Variations):
         )
         for name, kind in FAMILIES.items():
             if kind.kind == family.kind and name != family.name:
-                changes = usual_link | {"family": name, "method": Options.method}
+                changes = usual_link | {"family": name, "method": Options.method, "rho": search}
                 yield Variation("family", f"{name.capitalize()} family", changes)
         changes = usual_link | dict.fromkeys(["family", "measure", "null"])
         yield Variation("intercepts", "Fixed intercept for each study", changes)

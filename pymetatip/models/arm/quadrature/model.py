@@ -21,7 +21,7 @@ from .proposal import efficiency
 _LAST_FIT_STAGE = 4  # the probit link's penalty has tails so heavy that more gains little
 _POINTS_A_RUN = 2**16
 _LIKELY = 2.6  # prior scores; the DIC starts without the anchors beyond
-_NETWORK_TOLERANCE = 0.75  # for four treatments; a lattice gains less in many dimensions
+_NETWORK_TOLERANCE = 0.75  # for four coefficients; a lattice gains less in many dimensions
 
 
 class QuadratureModel(ArmModel):
@@ -36,7 +36,7 @@ class QuadratureModel(ArmModel):
     ) -> None:
         """`wants` says what to keep at every point, as `Likelihood.evaluate` names it."""
         super().__init__(problem, equal_sds)
-        if (count := len(problem.treatments)) > 2:
+        if (count := problem.coefficients) > 2:
             # The worst of more numbers, each with a noisy error, overstates the typical by more.
             grown = _NETWORK_TOLERANCE * max(1, count / 4) ** 0.4
             self.tolerance = min(grown, LOOSEST_TOLERANCE)
