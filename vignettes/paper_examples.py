@@ -69,7 +69,7 @@ assert round(rho, 1) == 0.9 and masks.verdict == "tips_outside"
 # ## Under the default priors
 #
 # The paper's priors find a negative rho as likely as a positive one, and an SD of 9 as likely as 1.
-# In real reviews neither is so, and [the defaults](../priors.md) were learnt from those.
+# In real reviews neither is so, and [the defaults](../docs/priors.md) were learnt from those.
 
 # %%
 usual = {name: mt.tipping_point(mt.example(name)) for name in ("mers", "masks")}
