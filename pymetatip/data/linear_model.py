@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
+from scipy.special import ndtri, stdtrit
 
 from ..errors import InputError
 from .blocks import BlockLayout, Cells, leaders, linked, nests_in, pairs_within, renumbered
@@ -45,6 +46,12 @@ class Inference:
     """Of each estimate, for robust variances."""
     corrected: bool = False
     """Whether those are scaled up for the number of clusters."""
+
+    def limits(self, estimate: np.ndarray, se: np.ndarray, level: float) -> np.ndarray:
+        """The lower and the upper ends of the confidence intervals."""
+        upper = (1 + level) / 2
+        reach = se * (ndtri(upper) if self.df is None else stdtrit(self.df, upper))
+        return np.array([estimate - reach, estimate + reach])
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri, stdtrit
 
 from ..data.columns import Columns
 from ..data.linear_model import LinearModel
@@ -41,10 +40,9 @@ def network_effects(
     estimate = matrix @ model.fit.coefficients
     error = np.sqrt(np.diag(matrix @ model.fit.vcov @ matrix.T))
     _prove(effects, model, estimate, error)
-    p = (1 + (level or 0.95)) / 2
-    reach = error * (ndtri(p) if model.inference.df is None else stdtrit(model.inference.df, p))
+    lower, upper = model.inference.limits(estimate, error, level or 0.95)
     league = pd.DataFrame(comparisons, columns=["treatment", "comparator"])
-    league = league.assign(lower=estimate - reach, upper=estimate + reach)
+    league = league.assign(lower=lower, upper=upper)
     return dataclasses.replace(effects, level=level, league=league)
 
 
@@ -66,10 +64,10 @@ def _pairs(model: LinearModel) -> pd.DataFrame | None:
         )
         if not len(own) == len(names) - 1 == (np.linalg.matrix_rank(signs) if names else 0):
             return None
-        to_arms = np.linalg.pinv(signs)
+        to_arms, covariance = np.linalg.pinv(signs), within[own][:, own]
         for c, t in itertools.combinations(range(len(names)), 2):
             weights = to_arms[t] - to_arms[c]
-            variance = weights @ within[own][:, own] @ weights
+            variance = weights @ covariance @ weights
             rows.append((study, names[t], names[c], weights @ model.y[own], variance))
     return pd.DataFrame(rows, columns=["study", "treatment", "comparator", "yi", "vi"])
 

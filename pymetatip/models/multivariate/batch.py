@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
 
 from ... import engine
 from ...data.blocks import BlockLayout
@@ -80,9 +79,7 @@ class ModelFit:
 
     def limits(self, level: float) -> np.ndarray:
         """The lower and the upper ends of the confidence intervals."""
-        df, upper = self.problem.model.inference.df, (1 + level) / 2
-        reach = self.se * (ndtri(upper) if df is None else stdtrit(df, upper))
-        return np.array([self.estimate - reach, self.estimate + reach])
+        return self.problem.model.inference.limits(self.estimate, self.se, level)
 
 
 def fit_all(problems: Sequence[Problem]) -> list[ModelFit]:
