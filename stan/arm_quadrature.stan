@@ -6,7 +6,8 @@
 //                        with want_moments, that density is divided by the proposal's;
 //   with want_measures:  for each setting of the terms, in fixed point: every treatment's
 //                        arm_marginal and mean, then the contrasts in a new study;
-//   with want_moments:   the weighted sums behind the DIC, study by study (see study_integral).
+//   with want_moments:   for each group of points, the weighted means behind the DIC, study by
+//                        study (see study_integral).
 // With want_survey it takes only the SDs. The weights are then Laplace's, with the coefficients
 // integrated out, and a second line has the standardised coefficients' centres and log spreads.
 functions {
@@ -56,6 +57,7 @@ data {
 
   int<lower=1> blocks;
   int<lower=1> B; // points in a block
+  int<lower=1, upper=B> G; // points in a group
   vector<lower=-1, upper=1>[blocks] rho;
   // Reading digits takes longer than computing with them, so points come as short integers.
   array[blocks * sds * B] int sd_units; // of 1e-6, by block, then SD
@@ -212,7 +214,12 @@ transformed data {
       print(fixed_point(measures));
     }
     if (want_moments) {
-      print(exp(log_weight - trunc(max(log_weight)))' * means);
+      matrix[cols(means), B %/% G] by_group;
+      for (j in 1 : B %/% G) {
+        by_group[ : , j] = (softmax(segment(log_weight, (j - 1) * G + 1, G))'
+                            * block(means, (j - 1) * G + 1, 1, G, cols(means)))';
+      }
+      print(to_vector(by_group));
     }
   }
 }

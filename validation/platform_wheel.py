@@ -43,18 +43,18 @@ analyses = {
 _SPEED = """
 import json, os, pathlib, sys
 from pymetatip.engine import cache, programs
-has_wide, shipped = programs._has_wide_vectors, cache.SHIPPED
+has_wide, shipped = programs._widest_vectors, cache.SHIPPED
 builds = {
     "local": (pathlib.Path("nowhere"), has_wide),
     "wheel": (shipped, has_wide),
-    "wheel without AVX2": (shipped, lambda: False),
+    "wheel without AVX2": (shipped, lambda: ""),
 }
 found = {}
 for name, analysis in analyses.items():
     rounds, calls = {"network": (1, 1), "BoS": (3, 30)}.get(name, (3, 1))
     if name != "network":
         analysis()  # the first call also imports
-    for build, (cache.SHIPPED, programs._has_wide_vectors) in list(builds.items()) * rounds:
+    for build, (cache.SHIPPED, programs._widest_vectors) in list(builds.items()) * rounds:
         if "AVX2" not in build or name == "mers":
             start = sum(os.times()[:4])
             answer = [analysis() for _ in range(calls)][0]

@@ -14,7 +14,10 @@ Program = str | Path
 
 FOLDER = Path(str(files("pymetatip.stan")))
 # CmdStan's prebuilt main.o aligns vectors to 16 bytes, and the program must agree with it.
-WIDE_VECTORS = "-mavx2 -mfma -DEIGEN_MAX_ALIGN_BYTES=16"
+_AVX2 = "-mavx2 -mfma -DEIGEN_MAX_ALIGN_BYTES=16"
+WIDE_VECTORS = {"AVX512_SKX": f"{_AVX2} -mavx512f -mavx512dq -mavx512vl", "AVX2": _AVX2}
+"""Compiler flags, the widest first, by NumPy's name for what they need of the processor."""
+_RENAMED = {"X86_V4": "AVX512_SKX", "X86_V3": "AVX2"}  # by NumPy 2.4
 _INCLUDE = re.compile(r"^\s*#include\s+(\S+)\s*$", re.MULTILINE)
 
 
@@ -30,13 +33,13 @@ def source(program: Program) -> str:
 
 
 def wants_wide_vectors(program: Program) -> bool:
-    """Whether `program` says that it gains from AVX2."""
+    """Whether `program` says that it gains from wide vectors."""
     return "// build: wide vectors" in source(program)
 
 
 def flags(program: Program) -> str:
     """The compiler flags of `program` on this processor."""
-    return WIDE_VECTORS if wants_wide_vectors(program) and _has_wide_vectors() else ""
+    return _widest_vectors() if wants_wide_vectors(program) else ""
 
 
 def file_name(program: Program, *inputs: str) -> str:
@@ -52,7 +55,8 @@ def _with_includes(path: Path) -> str:
 
 
 @functools.cache
-def _has_wide_vectors() -> bool:
+def _widest_vectors() -> str:
     extensions = np.show_config(mode="dicts").get("SIMD Extensions", {})
     present = {*extensions.get("baseline", ()), *extensions.get("found", ())}
-    return "X86_V3" in present or {"AVX2", "FMA3"} <= present  # NumPy 2.4 renamed them
+    present |= {old for new, old in _RENAMED.items() if new in present}
+    return next((flags for name, flags in WIDE_VECTORS.items() if name in present), "")

@@ -155,13 +155,14 @@ tuple(array[] vector, vector) means_step(array[] vector beta, array[] vector sd,
     }
     for (a in 1 : m) {
       for (j in 1 : cols(terms)) {
-        int p = (j - 1) * K + t[a];
-        information[cell(p, P + 1, P)] += terms[i, j] * pull[a];
-        for (l in 1 : j) {
-          for (c in 1 : (l == j ? a : m)) {
-            information[cell(p, (l - 1) * K + t[c], P)]
-              += terms[i, j] * terms[i, l]
-                 * ((a == c) / (1 - rho) * weight[a] .* g[a] - g[m + 1] .* b[a] .* b[c]);
+        information[cell((j - 1) * K + t[a], P + 1, P)] += terms[i, j] * pull[a];
+      }
+      for (c in 1 : (P == K ? a : m)) {
+        vector[B] precision = (a == c) / (1 - rho) * weight[a] .* g[a] - g[m + 1] .* b[a] .* b[c];
+        for (j in 1 : cols(terms)) {
+          for (l in 1 : j - (c > a)) {
+            information[cell((j - 1) * K + t[a], (l - 1) * K + t[c], P)]
+              += terms[i, j] * terms[i, l] * precision;
           }
         }
       }

@@ -8,7 +8,7 @@ from scipy.special import expit, logit, ndtr
 
 from pymetatip.data.tables import Arms
 from pymetatip.models.arm.problem import ArmProblem
-from pymetatip.models.arm.quadrature.likelihood import BLOCK, Likelihood, Points
+from pymetatip.models.arm.quadrature.likelihood import Likelihood, Points
 from validation.models import problem_of
 
 RISK = {"logit": expit, "probit": ndtr, "cloglog": lambda x: -np.expm1(-np.exp(np.minimum(x, 50)))}
@@ -22,11 +22,11 @@ def evaluate(monkeypatch):
     monkeypatch.setattr(ArmProblem, "bounded", property(lambda self: self.n[0] < 0))
 
     def run(problem, mu, sd, rho):
-        count, sds = 8 * BLOCK, len(sd)
+        count, sds = 1024, len(sd)
         columns = [
             np.repeat(np.reshape(v, (-1, 1)), count, axis=1) for v in (sd, np.array(mu) / 100)
         ]
-        offsets = np.array([np.arange(8) * BLOCK, np.ones(8, dtype=int)])
+        offsets = np.array([[0, 512], [1, 1]])
         points = Points(rho, *columns, np.zeros(count), offsets)
         return Likelihood(problem, sds).evaluate([points], frozenset({"measures", "studies"}))[0]
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..problem import ArmProblem
 from .lattice import Lattices
-from .likelihood import BLOCK, Evaluation, Points, random_offsets
+from .likelihood import GROUP, Evaluation, Points, random_offsets
 from .proposal import Mixture, efficiency
 from .survey import Patch, Survey, survey_grid, surveyed
 
@@ -30,7 +30,7 @@ class Draws:
     measures: np.ndarray
     by_study: np.ndarray
     moments: np.ndarray
-    """(moment, replicate, block)."""
+    """(moment, replicate, group)."""
 
 
 class AnchorSampler:
@@ -52,7 +52,7 @@ class AnchorSampler:
         return effort <= self._effort and wants == self._wants
 
     def extend(self, effort: int, wants: frozenset[str]) -> Steps:
-        """Bring each replicate to `BLOCK` * 2^`effort` points that have what is wanted."""
+        """Bring each replicate to `GROUP` * 2^`effort` points that have what is wanted."""
         if self._effort < 0:
             yield from self._make_survey()
             yield from self._draw(0, wants - {"measures", "studies"}, afresh=True)
@@ -96,8 +96,8 @@ class AnchorSampler:
         if afresh:
             dimensions = self._sds + self._problem.coefficients
             self._lattices = Lattices.random(dimensions, REPLICATES, self._rng)
-        done = 0 if afresh else BLOCK << self._effort
-        uniform = self._lattices.points(done, BLOCK << effort)
+        done = 0 if afresh else GROUP << self._effort
+        uniform = self._lattices.points(done, GROUP << effort)
         x, log_density = self._proposal.draw(uniform.reshape(len(uniform), -1))
         found = yield self._points(x, log_density), wants
 

@@ -9,8 +9,10 @@ from .... import engine
 from ..problem import ArmProblem
 from .rules import study_rules
 
-BLOCK = 128
-"""Points that Stan takes together: enough to vectorise, few enough to stay in cache."""
+GROUP = 128
+"""The fewest points of a replicate, and those over which Stan averages the DIC's moments."""
+_BLOCK = 512
+"""Points that Stan takes together: enough to spread its cost for each statement."""
 _SHIFTS = 1024
 _OUTPUTS = ("studies", "weights", "survey", "measures", "moments")  # as the program prints them
 _UNIT = 1e-5  # of the program's fixed-point output
@@ -18,7 +20,7 @@ _UNIT = 1e-5  # of the program's fixed-point output
 
 @dataclass(frozen=True)
 class Points:
-    """Parameter values at one rho. The last axis has a multiple of `BLOCK` points."""
+    """Parameter values at one rho. The last axis has `GROUP` points times a power of two."""
 
     rho: float
     sd: np.ndarray
@@ -37,7 +39,7 @@ class Evaluation:
     measures: np.ndarray
     """(measure, point), as ``arm_quadrature.stan`` lists them."""
     moments: np.ndarray
-    """(moment, block): weighted means for the DIC; one for each study, then three for each arm."""
+    """(moment, group): weighted means for the DIC; one for each study, then three for each arm."""
     by_study: np.ndarray
     """(study, point): log likelihoods."""
     survey: np.ndarray
@@ -46,7 +48,7 @@ class Evaluation:
 
 def random_offsets(points: int, rng: np.random.Generator) -> np.ndarray:
     """`Points.offsets` for this many points."""
-    return rng.integers(_SHIFTS, size=(2, points // BLOCK))
+    return rng.integers(_SHIFTS, size=(2, max(1, points // _BLOCK)))
 
 
 class Likelihood:
@@ -55,7 +57,7 @@ class Likelihood:
     def __init__(self, problem: ArmProblem, sds: int) -> None:
         self._seed = problem.seed
         self._rules = [study_rules(problem, fine) for fine in (False, True)]
-        self._data = problem.stan_data(sds) | {"pool": _SHIFTS, "B": BLOCK}
+        self._data = problem.stan_data(sds) | {"pool": _SHIFTS, "G": GROUP}
         self._data["beta_margins"] = problem.family.beta_margins
 
     def evaluate(self, batches: Sequence[Points], wants: frozenset[str]) -> list[Evaluation]:
@@ -63,12 +65,13 @@ class Likelihood:
 
         With "fine" too, each study gets over twice its nodes.
         """
+        block = min(_BLOCK, batches[0].log_proposal.size)
 
         def units(name: str, unit: float, wanted: bool = True) -> np.ndarray:
             if not wanted:
                 return np.empty(0, dtype=int)
             joined = np.concatenate([np.atleast_2d(getattr(batch, name)) for batch in batches], 1)
-            blocked = joined.reshape(len(joined), -1, BLOCK).swapaxes(0, 1)
+            blocked = joined.reshape(len(joined), -1, block).swapaxes(0, 1)
             return np.rint(blocked / unit).clip(-2e9, 2e9).astype(int).ravel()
 
         counts = [batch.offsets.shape[1] for batch in batches]
@@ -77,6 +80,7 @@ class Likelihood:
             **self._rules["fine" in wants],
             **self._data,
             **{f"want_{name}": name in wants for name in _OUTPUTS},
+            "B": block,
             "blocks": sum(counts),
             "rho": np.repeat([batch.rho for batch in batches], counts),
             "sd_units": np.maximum(units("sd", 1e-6), 1),
@@ -96,19 +100,19 @@ class Likelihood:
 
 def _read(lines: dict[str, np.ndarray], points: Points) -> Evaluation:
     whole, fraction = lines["weights"][:, :1], lines["weights"][:, 1:] * _UNIT
-    blocks = len(whole)
+    blocks, block = fraction.shape
 
     def by_point(name: str) -> np.ndarray:
         values = lines.get(name, np.empty((blocks, 0))) * _UNIT
-        rows = values.shape[1] // BLOCK
-        return values.reshape(blocks, rows, BLOCK).swapaxes(0, 1).reshape(rows, blocks * BLOCK)
+        rows = values.shape[1] // block
+        return values.reshape(blocks, rows, block).swapaxes(0, 1).reshape(rows, blocks * block)
 
-    sums = lines.get("moments", np.empty((blocks, 0)))
-    means = sums / np.exp(fraction).sum(axis=1, keepdims=True)
+    means = lines.get("moments", np.empty(0))
+    groups = fraction.size // GROUP
     return Evaluation(
         (whole + fraction).ravel() - (0 if "moments" in lines else points.log_proposal),
         by_point("measures"),
-        means.T,
+        means.reshape(groups, means.size // groups).T,
         by_point("studies"),
         by_point("survey"),
     )

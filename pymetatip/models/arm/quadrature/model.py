@@ -15,7 +15,7 @@ from ..measures import tallies
 from ..model import ArmModel, Deviance, plummer_penalty
 from ..problem import ArmProblem
 from .importance import REPLICATES, AnchorSampler, Draws, Steps
-from .likelihood import BLOCK, Likelihood
+from .likelihood import GROUP, Likelihood
 from .proposal import efficiency
 
 _LAST_FIT_STAGE = 4  # the probit link's penalty has tails so heavy that more gains little
@@ -46,7 +46,7 @@ class QuadratureModel(ArmModel):
         self._fit_stages: dict[float, int] = {}
         """At each anchor, 0 for the usual nodes, 1 for fine ones, and then doublings of points."""
         tail = probabilities(self.level)[0]
-        doublings = np.log2(50 / tail**0.85 / (REPLICATES * BLOCK))
+        doublings = np.log2(50 / tail**0.85 / (REPLICATES * GROUP))
         self.usual_effort = int(np.clip(np.ceil(doublings), 2, self.most_effort))
         # A prior on the SD's log leaves no funnel, and so a steadier tipping point.
         more = 1 if log_shape(problem.priors.sd) else 2
@@ -176,7 +176,7 @@ def _log_evidence(log_weight: np.ndarray) -> np.ndarray:
 
 def _moments(draws: Draws) -> np.ndarray:
     """(copy, moment): posterior means at one anchor."""
-    weights = _weights(draws.log_weight).reshape(REPLICATES, -1, BLOCK).sum(axis=-1)
+    weights = _weights(draws.log_weight).reshape(REPLICATES, -1, GROUP).sum(axis=-1)
     sums = np.einsum("rb,mrb->rm", weights, draws.moments)
     return copies(sums.sum(axis=0) / weights.sum(), sums / weights.sum(axis=1)[:, None])
 
