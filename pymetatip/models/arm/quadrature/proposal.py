@@ -2,8 +2,8 @@
 
 It draws one coordinate after another. Each has a centre and a log spread that are quadratic and
 linear in a few leading coordinates, and a shape: free-form with exponential tails, or near normal,
-which takes fewer points to learn. Being a triangular map from the unit cube, it keeps the evenness
-of lattice points.
+which takes fewer points to learn. The centre also follows any other earlier coordinate that plainly
+moves it. Being a triangular map from the unit cube, it keeps the evenness of lattice points.
 """
 
 from dataclasses import dataclass
@@ -17,6 +17,9 @@ _KNOT_LOGITS = np.array([-5.0, -3.5, -2.2, -1.0, 0.0, 1.0, 2.2, 3.5, 5.0])
 _KNOTS = _KNOT_LOGITS / 1.35
 _BEND = 0.25
 _MOST_LEADING = 3
+_TYPICAL_SQUARE = 1.3  # of a levelled residual whose mean size is 1
+_PLAIN = 3.5
+"""Standard errors. Among many coordinates, fitting every slope would add more noise than it removes."""
 _ENOUGH_POINTS = 60
 """The effective number of points below which weights are flattened before fitting."""
 
@@ -78,6 +81,8 @@ class _NearNormal:
 class _Coordinate:
     centre: np.ndarray
     log_spread: np.ndarray
+    slopes: np.ndarray
+    """On the `_Features.others`."""
     shape: _FreeForm | _NearNormal
 
 
@@ -95,10 +100,12 @@ class Proposal:
         """
         weights = _tempered(log_weights)
         ridge = 0.5 * np.sum(weights**2)
-        features, coordinates = _Features(x.shape[1]), []
+        features, coordinates = _Features(*x.shape), []
         for values, free in zip(x, free_form, strict=True):
             centre = _regression(features.quadratic, values, weights, ridge)
             residual = values - centre @ features.quadratic
+            slopes = _plain_slopes(features.others, residual, weights)
+            residual -= slopes @ features.others
             typical = weights @ abs(residual)
             log_spread = _regression(
                 features.linear, abs(residual) / typical - 1, weights, 6 * ridge
@@ -111,7 +118,7 @@ class Proposal:
                 if free
                 else _NearNormal.fitted(residual, weights, 1 + 0.9 / len(x))
             )
-            coordinates.append(_Coordinate(centre, log_spread, shape))
+            coordinates.append(_Coordinate(centre, log_spread, slopes, shape))
             features.follow(shape, residual)
         return cls(coordinates)
 
@@ -126,9 +133,9 @@ class Proposal:
     def _walk(self, given: np.ndarray, drawing: bool) -> tuple[np.ndarray, np.ndarray]:
         """Map uniform values to points, or take points back, a coordinate at a time."""
         x, log_density = given.copy(), np.zeros(given.shape[1])
-        features = _Features(given.shape[1])
+        features = _Features(*given.shape)
         for j, coordinate in enumerate(self.coordinates):
-            centre = coordinate.centre @ features.quadratic
+            centre = coordinate.centre @ features.quadratic + coordinate.slopes @ features.others
             log_spread = coordinate.log_spread @ features.linear
             if drawing:
                 residual, own = coordinate.shape.draw(given[j])
@@ -143,16 +150,23 @@ class Proposal:
 
 
 class _Features:
-    """The functions of the leading coordinates on which later ones are regressed."""
+    """The functions of earlier coordinates on which later ones are regressed."""
 
-    def __init__(self, points: int) -> None:
+    def __init__(self, coordinates: int, points: int) -> None:
         self.linear = self.quadratic = np.ones((1, points))
+        self._room = np.empty((2 * coordinates, points))
+        self.others = self._room[:0]
+        """Of each coordinate that does not lead, its residual and that's centred square."""
 
     def follow(self, shape: _FreeForm | _NearNormal, residual: np.ndarray) -> None:
+        # It levels off in the tails, so that no regression is extrapolated.
+        level = residual / np.sqrt(1 + residual**2 / 20)
         if isinstance(shape, _FreeForm) and len(self.linear) <= _MOST_LEADING:
-            # It levels off in the tails, so that no regression is extrapolated.
-            self.linear = np.vstack([self.linear, residual / np.sqrt(1 + residual**2 / 20)])
-            self.quadratic = np.vstack([self.quadratic, self.linear[-1] * self.linear])
+            self.linear = np.vstack([self.linear, level])
+            self.quadratic = np.vstack([self.quadratic, level * self.linear])
+        else:
+            self.others = self._room[: len(self.others) + 2]
+            self.others[-2:] = level, level**2 - _TYPICAL_SQUARE
 
 
 @dataclass(frozen=True)
@@ -211,6 +225,16 @@ def _regression(terms: np.ndarray, y: np.ndarray, weights: np.ndarray, ridge: fl
     weighted = terms * weights
     penalty = np.diag(np.where(np.arange(len(terms)) > 0, ridge, 0))
     return np.linalg.solve(weighted @ terms.T + penalty, weighted @ y)
+
+
+def _plain_slopes(terms: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The regression on those of the nearly uncorrelated `terms` that plainly matter."""
+    products = terms * (weights * y)
+    plain = products.sum(axis=1) ** 2 > _PLAIN**2 * (products**2).sum(axis=1)
+    slopes = np.zeros(len(terms))
+    if plain.any():
+        slopes[plain] = _regression(terms[plain], y, weights, 0.5 * np.sum(weights**2))
+    return slopes
 
 
 def _guarded(shape: np.ndarray) -> np.ndarray:

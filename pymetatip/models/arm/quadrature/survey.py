@@ -93,7 +93,14 @@ class Survey:
         """A proposal somewhat wider than the map suggests, in which every mode has a fair part."""
         heights = np.array([patch.height.max() for patch in patches])
         shares = np.maximum(np.exp(heights - heights.max()), 0.2)
-        return Mixture([self._around(patch, rng) for patch in patches], shares / shares.sum())
+        parts = [self._around(patch, 0.7, rng) for patch in patches]
+        if self.unsurveyed:
+            # Near rho = 1, ordinary SDs that differ widely may explain what equal ones cannot.
+            grid = survey_grid(self.sds)
+            ordinary = Patch(grid, _step(self.sds), -(grid[0] ** 2) / 2, self.found.survey)
+            parts.append(self._around(ordinary, 0.7 + 1.5 / np.sqrt(self.unsurveyed), rng))
+            shares = np.append(shares, shares.sum() / 3)
+        return Mixture(parts, shares / shares.sum())
 
     def refitted(self, x: np.ndarray, log_weight: np.ndarray) -> Mixture:
         """The proposal that fits weighted points, mode by mode."""
@@ -120,7 +127,7 @@ class Survey:
         highest = max(self.modes, key=lambda peak: self.found.log_weight[peak])
         return np.where(np.isin(basin, self.modes), basin, highest)
 
-    def _around(self, patch: Patch, rng: np.random.Generator) -> Proposal:
+    def _around(self, patch: Patch, off_grid_sd: float, rng: np.random.Generator) -> Proposal:
         count, weights = len(self.free_form), np.exp(0.9 * (patch.height - patch.height.max()))
         points = _SYNTHETIC_POINTS * (1 if self.free_form.all() else 4)
         uniform = Lattices.random(count + 1, 1, rng).points(0, points)[:, 0]
@@ -136,7 +143,7 @@ class Survey:
         x = np.vstack(
             [
                 patch.x[:, chosen] + 0.35 * patch.step * on_grid,
-                0.7 * off_grid,
+                off_grid_sd * off_grid,
                 centre + (1 + 0.2 / len(noise)) * spread * noise,
             ]
         )
