@@ -135,7 +135,8 @@ transformed data {
           best[p] += move[p] ./ sqrt(1 + travel);
         }
         log_weight += fmin(distance / 2, 1) + log_volume(change, P);
-        if (max(distance) < 0.5) {
+        // SDs that are far less likely than the best, whatever their steps may gain, can be left.
+        if (max(fmin(distance - 0.5, log_weight + distance - max(log_weight) + 30 + studies)) < 0) {
           break;
         }
       }

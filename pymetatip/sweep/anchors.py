@@ -123,9 +123,7 @@ def sweep(model: Model) -> Sweep:
         posteriors = model.posteriors(efforts)
         if model.tolerance is None:
             return Sweep(model, efforts, posteriors, model.original(posteriors))
-        wanted = _wanted_for_curves(model, efforts, posteriors)
-        for position, effort in _wanted_for_tipping(model, efforts, posteriors).items():
-            wanted[position] = max(effort, wanted.get(position, 0))
+        wanted = _wanted_along(model, efforts, posteriors)
         if not wanted:
             original = model.original(posteriors)
             weak = original.least_precise(efforts)
@@ -188,47 +186,44 @@ def _raised(model: Model, efforts: Efforts, positions: list[float], found: Poste
     return {position: efforts[position] + doublings for position in positions}
 
 
-def _wanted_for_curves(
-    model: Model, efforts: Efforts, posteriors: Mapping[float, Posterior]
-) -> Efforts:
-    """More work at noisy anchors, and new anchors where interpolation is unsure."""
-    assert model.tolerance is not None
+def _wanted_along(model: Model, efforts: Efforts, posteriors: Mapping[float, Posterior]) -> Efforts:
+    """More work at noisy anchors and plausible tipping points, and the anchors that are lacking."""
     anchors = _anchors(posteriors)
     start, end = model.parameter.to_line(model.parameter.search)
     searched = (np.array(anchors[1:]) > start + 1e-6) & (np.array(anchors[:-1]) < end - 1e-6)
-    wanted: Efforts = {}
-    for anchor in np.array(anchors)[np.append(searched, False) | np.append(False, searched)]:
-        wanted |= _raised(model, efforts, [float(anchor)], posteriors[anchor])
-
-    allowance = _allowance(model, _stacked(posteriors, "table")[:, 0])
-    error = curves.interpolation_error(anchors, _stacked(posteriors, "summary"))
-    in_bands = error / ((allowance[1:] + allowance[:-1]) / 2)
-    unsure = in_bands[:, _steering(model)].max(axis=(1, 2)) > model.tolerance
-    new = []
+    above = _ends_from_null(model, _stacked(posteriors, "summary")[:, 0])[:, _deciding(model)] > 0
+    tips = np.diff(above, axis=0).any(axis=(1, 2))
+    mass, new = np.ones(len(tips)), []
     if posteriors[anchors[0]].log_evidence is not None:
         evidence = _stacked(posteriors, "log_evidence")
-        new = marginal.missing_anchors(model.parameter, anchors, evidence)
         weighting = ParameterPosterior.from_evidence(model.parameter, anchors, evidence)
-        searched |= np.diff(weighting.below(np.array(anchors))[0]) > 0.1
-    gaps = np.flatnonzero(unsure & searched)
-    new += [p for gap in gaps for p in model.parameter.split(anchors[gap], anchors[gap + 1], 0.25)]
+        mass = np.diff(weighting.below(np.array(anchors))[0])
+        new = marginal.missing_anchors(model.parameter, anchors, evidence, weighting)
+
+    wanted: Efforts = {}
+    for anchor in _beside(anchors, searched):
+        wanted |= _raised(model, efforts, [anchor], posteriors[anchor])
+    # Where a conclusion changes amid posterior mass, the place sets the probability.
+    for anchor in _beside(anchors, tips & (mass > 0.05)):
+        if wanted.get(anchor, efforts[anchor]) < model.tipping_effort:
+            wanted[anchor] = model.tipping_effort
+    for gap in np.flatnonzero(_unsure(model, posteriors) & (searched | (mass > 0.1))):
+        # Where there is no mass, only the tabulated values in a gap are ever read.
+        narrowest = 0.25 if mass[gap] > 0.01 else np.inf
+        new += model.parameter.split(anchors[gap], anchors[gap + 1], narrowest)
     return wanted | {p: model.usual_effort if start <= p <= end else 0 for p in new}
 
 
-def _wanted_for_tipping(
-    model: Model, efforts: Efforts, posteriors: Mapping[float, Posterior]
-) -> Efforts:
-    """More work where a conclusion changes amid posterior mass: that sets the probability."""
-    anchors = _anchors(posteriors)
-    above = _ends_from_null(model, _stacked(posteriors, "summary")[:, 0])[:, _deciding(model)] > 0
-    changes = np.diff(above, axis=0).any(axis=(1, 2))
-    if not model.tipping_effort or not changes.any():
-        return {}
-    evidence = _stacked(posteriors, "log_evidence")
-    weighting = ParameterPosterior.from_evidence(model.parameter, anchors, evidence)
-    gaps = np.flatnonzero(changes & (np.diff(weighting.below(np.array(anchors))[0]) > 0.05))
-    beside = [anchor for gap in gaps for anchor in anchors[gap : gap + 2]]
-    return {a: model.tipping_effort for a in beside if efforts[a] < model.tipping_effort}
+def _beside(anchors: list[float], gaps: np.ndarray) -> list[float]:
+    return np.array(anchors)[np.append(gaps, False) | np.append(False, gaps)].tolist()
+
+
+def _unsure(model: Model, posteriors: Mapping[float, Posterior]) -> np.ndarray:
+    """For each gap, whether interpolation could be off by more than the tolerance."""
+    allowance = _allowance(model, _stacked(posteriors, "table")[:, 0])
+    error = curves.interpolation_error(_anchors(posteriors), _stacked(posteriors, "summary"))
+    in_bands = error / ((allowance[1:] + allowance[:-1]) / 2)
+    return in_bands[:, _steering(model)].max(axis=(1, 2)) > model.tolerance
 
 
 def _wanted_for_verdict(found: Sweep) -> Efforts:

@@ -10,8 +10,10 @@ from . import curves
 from .parameter import Parameter
 from .posterior import SCORE_STEP, SCORES, Posterior, probabilities
 
-TAIL_STEP = 0.8
+_TAIL_STEP = 0.8
 """The spacing of the anchors beyond the search."""
+_HARM = 0.001
+_FEWEST_ANCHORS = 6  # for a quintic to check the cubic
 _CELLS = 600
 _MIXTURE_NODES = 48
 
@@ -68,28 +70,47 @@ class ParameterPosterior:
         return weights @ curves.interpolate(anchors, np.eye(len(anchors)), positions)
 
 
-def missing_anchors(
+def needed_anchors(
     parameter: Parameter, anchors: Sequence[float], log_evidence: np.ndarray
 ) -> list[float]:
-    """Where more anchors are needed before the parameter's posterior can be trusted."""
+    """Of these, whose evidence is rough, the run that the parameter's posterior rests on."""
     below = ParameterPosterior.from_evidence(parameter, anchors, log_evidence).below(
         np.array(anchors)
     )[0]
+    slopes = np.diff(log_evidence[:, 0])
+    first = int(np.argmax(_tail_harm(below[1:], np.append(slopes[1:], 1)) > _HARM / 2))
+    beyond = _tail_harm(1 - below[:-1], np.append(1, slopes[:-1]))
+    last = len(anchors) - 1 - int(np.argmax(beyond[::-1] > _HARM / 2))
+    spare = max(0, _FEWEST_ANCHORS - (last - first)) // 2
+    return list(anchors[max(0, first - spare) : last + spare + 1])
+
+
+def missing_anchors(
+    parameter: Parameter,
+    anchors: Sequence[float],
+    log_evidence: np.ndarray,
+    weighting: ParameterPosterior,
+) -> list[float]:
+    """Where more anchors are needed before `weighting`, which these give, can be trusted."""
+    below = weighting.below(np.array(anchors))[0]
     error = curves.interpolation_error(anchors, log_evidence)
     # A gap could hold this much more mass than it seems to.
     hidden = np.diff(below) * np.expm1(np.minimum(error, 50))
     gaps = np.flatnonzero(hidden > 0.002).tolist()
     wanted = [p for gap in gaps for p in parameter.split(anchors[gap], anchors[gap + 1], 0.02)]
     for end, inner, beyond in ((0, 1, below[0]), (-1, -2, 1 - below[-1])):
-        # Curves are held level past the last anchor, which does no harm where they are level.
-        slope = min(abs(log_evidence[end, 0] - log_evidence[inner, 0]), 1)
-        harm = beyond * max(slope, 0.05)
+        harm = _tail_harm(beyond, log_evidence[end, 0] - log_evidence[inner, 0])
         if abs(anchors[end]) < 8:
-            steps = np.arange(1, 1 + (harm > 0.001) + (harm > 0.01))
+            steps = np.arange(1, 1 + (harm > _HARM) + (harm > 10 * _HARM))
             wanted += list(
-                anchors[end] + np.sign(anchors[end] - anchors[inner]) * TAIL_STEP * steps
+                anchors[end] + np.sign(anchors[end] - anchors[inner]) * _TAIL_STEP * steps
             )
     return [float(position) for position in wanted]
+
+
+def _tail_harm(beyond: np.ndarray, slope: np.ndarray) -> np.ndarray:
+    """Curves are held level past the last anchor, which does no harm where they are level."""
+    return beyond * abs(slope).clip(0.05, 1)
 
 
 def mixture(

@@ -15,7 +15,8 @@ Range = tuple[float, float]
 
 _LINE_LIMIT = 10.0  # tanh(10) is within 5e-9 of 1
 _ANCHOR_SPACING = 0.67
-_NEAR_ONE = (0.995, 0.999, 0.9995, 0.9999)
+_STEEP = -2.5  # below this, most curves bend too fast for that spacing
+_USUAL = np.append(np.arange(-99, 100) / 100, (0.995, 0.999, 0.9995, 0.9999))
 
 
 class Prior(Protocol):
@@ -110,15 +111,15 @@ class Correlation(Parameter):
         search: Any,
         prior: Prior | None = None,
         together: int | None = None,
-        widest: tuple[float, float] = (-0.99, 0.99),
+        top: float = 0.99,
     ) -> "Correlation":
         """The one correlation that `count` things share, at most `together` of them in a study.
 
-        The default search is what they can share of `widest`.
+        The default search runs from the least hundredth that they can share to `top`.
         """
         least = least_correlation(count)
         lowest = round(math.ceil(round(100 * least, 6) + 0.5) / 100, 2)
-        default = (max(lowest, widest[0]), widest[1])
+        default = (lowest, top)
         chosen = default if search is None else checked_range(name, search, least, 1)
         if chosen[0] < least + 1e-6 or chosen[1] > 1 - 1e-6:
             raise InputError(f"The range of {name} must stay 1e-6 inside {least:.4g} to 1.")
@@ -141,18 +142,20 @@ class Correlation(Parameter):
         return self.pole + (1 - self.pole) * (1 + np.tanh(position)) / 2
 
     def grid(self) -> np.ndarray:
-        usual = np.append(np.arange(-99, 100) / 100, _NEAR_ONE)
-        inside = (usual > self.search[0] + 1e-9) & (usual < self.search[1] - 1e-9)
-        return np.concatenate([self.search[:1], usual[inside], self.search[1:]])
+        inside = (self.search[0] + 1e-9 < _USUAL) & (self.search[1] - 1e-9 > _USUAL)
+        return np.concatenate([self.search[:1], _USUAL[inside], self.search[1:]])
 
     def anchors(self) -> list[float]:
         """Nearly evenly spaced positions that cover the default range and the search."""
         ends = self.to_line([*self.search, *self.default_range])
         even = np.linspace(min(ends), max(ends), math.ceil(np.ptp(ends) / _ANCHOR_SPACING) + 1)
-        # Those near a hundredth move onto it, so that later anchors there are never very close.
-        rounded = self.to_line(self.from_line(even).round(2))
-        near = (abs(rounded - even) < 0.1) & (even > even[0]) & (even < even[-1])
-        return np.where(near, rounded, even).tolist()
+        if even[0] < _STEEP:
+            even = np.insert(even, 1, even[:2].mean())
+        # They move onto tabulated values, which near the ends leaves few to interpolate.
+        usual = self.to_line(_USUAL)
+        nearest = usual[abs(usual[:, None] - even).argmin(axis=0)]
+        near = (abs(nearest - even) < 0.2) & (even > even[0]) & (even < even[-1])
+        return np.where(near, nearest, even).tolist()
 
     def _edge_values(self, edges: np.ndarray) -> np.ndarray:
         # A beta with a small shape has real mass beyond the ends of the line.

@@ -38,9 +38,7 @@ def arm_problem(arms: Arms, options: Options) -> ArmProblem:
         n=n,
         terms=Terms.of(len(n), arms.covariates, options.at),
         priors=priors,
-        rho=Correlation.among(
-            "rho", count, options.rho, priors.rho, together, (family.lowest_rho, top)
-        ),
+        rho=Correlation.among("rho", count, options.rho, priors.rho, together, top),
         level=criteria.level,
         measure=options.measure or own,
         null=criteria.null,

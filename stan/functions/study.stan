@@ -63,6 +63,8 @@ tuple(array[] vector, array[] vector) study_mode(array[] vector mu, array[] vect
   array[m] vector[B] eta;
   array[m] vector[B] weight;
   array[m] vector[B] pull;
+  int is_warped = rows(warp[1]) > 0;
+  array[m * is_warped] vector[B] steepness = rep_array(ones_vector(B), m * is_warped);
   vector[B] shared;
   vector[B] stride;
   for (j in 1 : m) {
@@ -80,22 +82,26 @@ tuple(array[] vector, array[] vector) study_mode(array[] vector mu, array[] vect
     }
     // The mode need only be near: a poor one adds noise to the integral, never bias.
     if (is_quadratic(family) || iteration == 40
-        || (iteration > 1 && max(distance_moved(x, weight, mu, sd, eta, m)) < 0.1)) {
+        || (iteration > 1 && max(distance_moved(x, weight, mu, sd, eta, m)) < 0.1
+            && (!is_warped || max(distance_moved(x, steepness, mu, sd, eta, m)) < 4))) {
       break;
     }
     for (j in 1 : m) {
       stride = mu[j] + sd[j] .* eta[j] - x[j];
-      x[j] += stride ./ sqrt(1 + stride .* stride / 9);
-      if (min(x[j]) < -30 || max(x[j]) > 30) {
-        x[j] = fmin(fmax(x[j], -30), 30);
-      }
-      if (rows(warp[j])) {
+      if (is_warped) {
+        // Steps are limited on the logit's scale, lest they leap from one flat tail to the other.
+        x[j] += stride ./ sqrt(1 + stride .* stride .* fmax(steepness[j], 1) / 4);
         vector[B] at = warped(x[j], warp[j]);
         vector[B] slope = (warped(x[j] + 1e-4, warp[j]) - at) / 1e-4;
-        (stride, weight[j]) = arm_derivatives(at, arm[j, 1], arm[j, 2], family);
+        (stride, weight[j]) = arm_derivatives(fmin(fmax(at, -30), 30), arm[j, 1], arm[j, 2], family);
         stride .*= slope;
-        weight[j] .*= square(slope);
+        steepness[j] = square(slope);
+        weight[j] .*= steepness[j];
       } else {
+        x[j] += stride ./ sqrt(1 + stride .* stride / 9);
+        if (min(x[j]) < -30 || max(x[j]) > 30) {
+          x[j] = fmin(fmax(x[j], -30), 30);
+        }
         (stride, weight[j]) = arm_derivatives(x[j], arm[j, 1], arm[j, 2], family);
       }
       pull[j] = (stride + weight[j] .* (x[j] - mu[j])) .* sd[j];

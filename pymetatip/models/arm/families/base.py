@@ -35,8 +35,6 @@ class Family(ABC):
     """Whether the log likelihood is, so that a study integrates exactly."""
     beta_margins: ClassVar[bool] = False
     """Whether the study effects are warped as in ``beta_margins.stan``, which NUTS cannot do."""
-    lowest_rho: ClassVar[float] = -0.99
-    """Where the default search starts."""
     within_study: ClassVar[str]
     """The measure of a typical study's own effect, under the default link."""
     origin, unit = 0.0, 1.0

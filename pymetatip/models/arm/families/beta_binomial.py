@@ -14,7 +14,6 @@ class BetaBinomial(Binomial):
     name = "beta-binomial"
     links: ClassVar = {"logit": 1}
     beta_margins = True
-    lowest_rho = -0.9  # below it, a study with an empty cell can be too rough to integrate
     model_words = (
         "beta-binomial model, whose beta margins were joined by a Gaussian copula, keeping "
         "single-arm and double-zero studies and using no continuity correction"

@@ -1,13 +1,13 @@
 """Importance sampling at one anchor: first adapt a proposal, then extend a lattice."""
 
-from collections.abc import Generator
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..problem import ArmProblem
+from .driving import Steps
 from .lattice import Lattices
-from .likelihood import GROUP, Evaluation, Points, random_offsets
+from .likelihood import GROUP, Points, random_offsets
 from .proposal import Mixture, efficiency
 from .survey import Patch, Survey, survey_grid, surveyed
 
@@ -15,9 +15,6 @@ REPLICATES = 8
 _EFFICIENCY, _LEAST_EFFICIENCY = 0.45, 0.3  # a perfect proposal has 0.7, as it oversamples tails
 _UNUSUAL_EFFORT = 5
 """Needing this much means that the first, small pilot missed a tail, however efficient it looks."""
-
-Steps = Generator[tuple[Points, frozenset[str]], Evaluation, None]
-"""Work that pauses for Stan, so that many anchors can share each run of the program."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +38,7 @@ class AnchorSampler:
         self._rho = problem.correlation_at(position)
         self._rng = problem.random_stream(sds, position)
         self._survey: Survey
+        self._patches: list[Patch] = []
         self._proposal: Mixture
         self._lattices: Lattices
         self._wants: frozenset[str] = frozenset()
@@ -54,7 +52,8 @@ class AnchorSampler:
     def extend(self, effort: int, wants: frozenset[str]) -> Steps:
         """Bring each replicate to `GROUP` * 2^`effort` points that have what is wanted."""
         if self._effort < 0:
-            yield from self._make_survey()
+            yield from self.survey()
+            self._proposal = self._survey.first_proposal(self._patches, self._rng)
             yield from self._draw(0, wants - {"measures", "studies"}, afresh=True)
             yield from self._improve(tries=12)
         if not self.has(effort, wants):
@@ -66,7 +65,15 @@ class AnchorSampler:
             yield from self._draw(effort, wants, afresh)
             yield from self._improve(tries=2)
 
-    def _make_survey(self) -> Steps:
+    def rough_log_evidence(self) -> float:
+        """After the `survey`: Laplace's approximation to it."""
+        return float(np.logaddexp.reduce([patch.log_mass for patch in self._patches]))
+
+    def survey(self) -> Steps:
+        """Map the SDs' posterior, unless that has been done."""
+        if self._patches:
+            return
+
         def request(grid: np.ndarray) -> tuple[Points, frozenset[str]]:
             x = np.pad(grid, [(0, self._sds - len(grid)), (0, 0)])
             return self._points(x, np.zeros(grid.shape[1])), frozenset({"survey"})
@@ -80,7 +87,7 @@ class AnchorSampler:
                 grid, step = closer
                 found = yield request(grid)
                 patches[index] = Patch(grid, step, found.log_weight, found.survey)
-        self._proposal = self._survey.first_proposal(patches, self._rng)
+        self._patches = patches
 
     def _improve(self, tries: int) -> Steps:
         """Refit the proposal and draw again, until the sample is sound."""

@@ -1,26 +1,23 @@
 """The fast method: quadrature in Stan, and importance sampling at anchors."""
 
 import dataclasses
-from collections import defaultdict
 from collections.abc import Iterable
 
 import numpy as np
 
-from .... import engine
 from ....sweep import marginal
-from ....sweep.anchors import LOOSEST_TOLERANCE, Efforts
+from ....sweep.anchors import Efforts
 from ....sweep.posterior import Posterior, copies, mc_error, probabilities, summarise
 from ...distributions import log_shape
 from ..measures import tallies
 from ..model import ArmModel, Deviance, plummer_penalty
 from ..problem import ArmProblem
-from .importance import REPLICATES, AnchorSampler, Draws, Steps
+from .driving import Steps, drive
+from .importance import REPLICATES, AnchorSampler, Draws
 from .likelihood import GROUP, Likelihood
 from .proposal import efficiency
 
 _LAST_FIT_STAGE = 4  # the probit link's penalty has tails so heavy that more gains little
-_POINTS_A_RUN = 2**16
-_LIKELY = 2.6  # prior scores; the DIC starts without the anchors beyond
 _NETWORK_TOLERANCE = 0.75  # for four coefficients; a lattice gains less in many dimensions
 
 
@@ -38,8 +35,7 @@ class QuadratureModel(ArmModel):
         super().__init__(problem, equal_sds)
         if (count := problem.coefficients) > 2:
             # The worst of more numbers, each with a noisy error, overstates the typical by more.
-            grown = _NETWORK_TOLERANCE * max(1, count / 4) ** 0.4
-            self.tolerance = min(grown, LOOSEST_TOLERANCE)
+            self.tolerance = _NETWORK_TOLERANCE * max(1, count / 4) ** 0.15
         self._likelihood = Likelihood(problem, self.sds)
         self._wants = frozenset(wants)
         self._samplers: dict[float, AnchorSampler] = {}
@@ -51,6 +47,8 @@ class QuadratureModel(ArmModel):
         # A prior on the SD's log leaves no funnel, and so a steadier tipping point.
         more = 1 if log_shape(problem.priors.sd) else 2
         self.tipping_effort = min(self.usual_effort + more, self.most_effort)
+        if count > 3:
+            self.usual_effort = min(self.usual_effort + 1, self.most_effort)
 
     def first_efforts(self) -> Efforts:
         anchors = self.problem.rho.anchors()
@@ -63,13 +61,16 @@ class QuadratureModel(ArmModel):
         return {position: self._samplers[position].draws for position in efforts}
 
     def _compute(self, efforts: Efforts) -> dict[float, Posterior]:
-        drawn = self.draws(efforts)
-        return dict(
-            zip(drawn, engine.in_parallel(self._posterior, list(drawn.items())), strict=True)
-        )
+        found = {}
 
-    def _posterior(self, anchor: tuple[float, Draws]) -> Posterior:
-        position, draws = anchor
+        def steps(position: float, effort: int) -> Steps:
+            yield from self._sampler(position).extend(effort, self._wants)
+            found[position] = self._posterior(position, self._samplers[position].draws)
+
+        drive(self._likelihood, [steps(*anchor) for anchor in _by_effort(efforts)])
+        return found
+
+    def _posterior(self, position: float, draws: Draws) -> Posterior:
         found = weighted_posterior(self.values(position, draws), draws.log_weight, self.level)
         extras = tallies(self.problem, self._printed(draws), _weights(draws.log_weight))
         return dataclasses.replace(found, extras=extras)
@@ -89,13 +90,9 @@ class QuadratureModel(ArmModel):
             error *= 1.5  # SDs that are tied seldom bring the choice near its threshold
         stages, start = self._fit_stages, self.problem.rho.anchors()
         if not stages:
-            # Nearly all real data leave rho some mass above 0.99.
-            beyond = [start[-1] + marginal.TAIL_STEP] if start[-1] < 3 else []
-            scores = self.problem.priors.rho.score(
-                self.parameter.from_line(start), self.parameter.support
-            )
-            likely = np.array(start)[abs(scores) < _LIKELY].tolist()
-            stages |= dict.fromkeys([*(likely if len(likely) > 3 else start), *beyond], 0)
+            drive(self._likelihood, [self._sampler(anchor).survey() for anchor in start])
+            rough = np.array([[self._samplers[anchor].rough_log_evidence()] for anchor in start])
+            stages |= dict.fromkeys(marginal.needed_anchors(self.parameter, start, rough), 0)
         while True:
             # A mean deviance is noisier than a likelihood, and nodes cure that faster than points.
             self._extend({a: 0 for a in stages if not stages[a]}, frozenset({"moments"}))
@@ -104,12 +101,12 @@ class QuadratureModel(ArmModel):
             anchors = sorted(stages)
             drawn = [self._samplers[anchor].draws for anchor in anchors]
             evidence = np.array([_log_evidence(draws.log_weight) for draws in drawn])
-            if missing := marginal.missing_anchors(self.parameter, anchors, evidence):
+            weighting = marginal.ParameterPosterior.from_evidence(self.parameter, anchors, evidence)
+            if missing := marginal.missing_anchors(self.parameter, anchors, evidence, weighting):
                 # The sweep will add its own anchors, and none should crowd another.
                 spare = [anchor for anchor in start if anchor not in stages]
                 stages |= {next((a for a in spare if abs(a - p) < 0.6), p): 0 for p in missing}
                 continue
-            weighting = marginal.ParameterPosterior.from_evidence(self.parameter, anchors, evidence)
             weights = weighting.anchor_weights(anchors)
             fit = _deviance(self.problem, np.array([_moments(draws) for draws in drawn]), weights)
             heavy = np.array(anchors)[weights[0] > weights[0].max() / 5].tolist()
@@ -125,34 +122,19 @@ class QuadratureModel(ArmModel):
             "effective_points": [round(w.size * efficiency(w)) for w in weights],
         }
 
-    def _extend(self, efforts: Efforts, wants: frozenset[str]) -> None:
-        for position in efforts.keys() - self._samplers.keys():
+    def _sampler(self, position: float) -> AnchorSampler:
+        if position not in self._samplers:
             self._samplers[position] = AnchorSampler(self.problem, self.sds, position)
-        work = [
-            self._samplers[position].extend(effort, wants)
-            for position, effort in sorted(efforts.items(), key=lambda item: item[::-1])
-            if not self._samplers[position].has(effort, wants)
-        ]
-        shares = min(engine.cores(), len(work))
-        engine.in_parallel(self._finish, [work[i::shares] for i in range(shares)])
+        return self._samplers[position]
 
-    def _finish(self, work: list[Steps]) -> None:
-        """Drive the anchors in step; those that want the same output share a run of Stan."""
-        waiting = {steps: next(steps) for steps in work}
-        while waiting:
-            groups = defaultdict(list)
-            for steps, (_, wants) in waiting.items():
-                groups[wants].append(steps)
-            # Surveys and pilots go first, so that the final runs gather.
-            wants = min(groups, key=lambda wants: ("measures" in wants, "survey" not in wants))
-            sizes = np.cumsum([waiting[steps][0].log_proposal.size for steps in groups[wants]])
-            group = groups[wants][: max(1, int((sizes <= _POINTS_A_RUN).sum()))]
-            found = self._likelihood.evaluate([waiting.pop(steps)[0] for steps in group], wants)
-            for steps, evaluation in zip(group, found, strict=True):
-                try:
-                    waiting[steps] = steps.send(evaluation)
-                except StopIteration:
-                    continue
+    def _extend(self, efforts: Efforts, wants: frozenset[str]) -> None:
+        lacking = {a: e for a, e in efforts.items() if not self._sampler(a).has(e, wants)}
+        drive(self._likelihood, [self._sampler(a).extend(e, wants) for a, e in _by_effort(lacking)])
+
+
+def _by_effort(efforts: Efforts) -> list[tuple[float, int]]:
+    """In an order that deals the work out evenly."""
+    return sorted(efforts.items(), key=lambda anchor: anchor[::-1])
 
 
 def weighted_posterior(

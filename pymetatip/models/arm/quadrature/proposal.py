@@ -32,10 +32,10 @@ class _FreeForm:
     """At each knot."""
 
     @classmethod
-    def fitted(cls, residual: np.ndarray, weights: np.ndarray) -> "_FreeForm":
+    def fitted(cls, residual: np.ndarray, weights: np.ndarray, widening: float) -> "_FreeForm":
         order = np.argsort(residual)
         cdf = np.cumsum(weights[order]) - weights[order] / 2
-        return cls(_guarded(np.interp(expit(_KNOT_LOGITS), cdf, residual[order])))
+        return cls(widening * _guarded(np.interp(expit(_KNOT_LOGITS), cdf, residual[order])))
 
     def draw(self, uniform: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         logistic = np.log(uniform / (1 - uniform))
@@ -98,7 +98,7 @@ class Proposal:
 
         The first few of the coordinates marked `free_form` are those that lead.
         """
-        weights = _tempered(log_weights)
+        weights, part_way = _tempered(log_weights)
         ridge = 0.5 * np.sum(weights**2)
         features, coordinates = _Features(*x.shape), []
         for values, free in zip(x, free_form, strict=True):
@@ -112,11 +112,13 @@ class Proposal:
             )
             log_spread[0] += np.log(typical)
             residual /= np.exp(log_spread @ features.linear)
+            # A coordinate that is still on its way takes longer steps, or it would only creep.
+            stride = min(np.hypot(1, 1.5 * residual.mean() / residual.std()), 2) if part_way else 1
             # Widening oversamples the tails, at a cost that adds up over the coordinates.
             shape = (
-                _FreeForm.fitted(residual, weights)
+                _FreeForm.fitted(residual, weights, stride)
                 if free
-                else _NearNormal.fitted(residual, weights, 1 + 0.9 / len(x))
+                else _NearNormal.fitted(residual, weights, stride + 0.9 / len(x))
             )
             coordinates.append(_Coordinate(centre, log_spread, slopes, shape))
             features.follow(shape, residual)
@@ -196,14 +198,14 @@ def efficiency(log_weights: np.ndarray) -> float:
     return float(weights.sum() ** 2 / np.sum(weights**2) / weights.size)
 
 
-def _tempered(log_weights: np.ndarray) -> np.ndarray:
-    """Normalised weights, flattened until enough points count; the fit then goes part way."""
-    flattened = log_weights - log_weights.max()
+def _tempered(log_weights: np.ndarray) -> tuple[np.ndarray, bool]:
+    """Normalised weights, flattened until enough points count; and whether they had to be."""
+    flattened, part_way = log_weights - log_weights.max(), False
     enough = min(_ENOUGH_POINTS / len(flattened), 0.5)
     while efficiency(flattened) < enough:
-        flattened = flattened * 0.7
+        flattened, part_way = flattened * 0.7, True
     weights = np.exp(flattened)
-    return weights / weights.sum()
+    return weights / weights.sum(), part_way
 
 
 def _piecewise(

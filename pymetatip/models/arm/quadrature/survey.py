@@ -42,6 +42,11 @@ class Patch:
     means: np.ndarray
     """As `Evaluation.survey`."""
 
+    @property
+    def log_mass(self) -> float:
+        """The log of the posterior's integral over it."""
+        return float(np.logaddexp.reduce(self.height) + len(self.x) * np.log(self.step))
+
     def closer(self) -> tuple[np.ndarray, float] | None:
         """A finer grid about the peak, and its step, if the posterior falls between these."""
         sds = len(self.x)
