@@ -113,7 +113,7 @@ transformed data {
     array[K] vector[B] sd = block_rows(sd_units, g, sds, B, 1e-6)[sd_of];
     array[P] vector[B] origin = rep_array(zeros_vector(B), P);
     array[P * (P + 1)] vector[B] rough = means_step(origin, sd, rho[g], arm, treatment, first_arm, terms,
-                                                 family, beta_margins, bounded, prior_mean,
+                                                 family, bounded, prior_mean,
                                                  prior_precision, 1).1;
     vector[B] log_weight;
     if (want_survey) {
@@ -122,7 +122,7 @@ transformed data {
       vector[B] reach = 2 + hypot(sd[1], rho[g] * sd[K]);
       for (iteration in 1 : 10) {
         (change, log_weight) = means_step(best, sd, rho[g], arm, treatment, first_arm, terms, family,
-                                          beta_margins, bounded, prior_mean, prior_precision, 0);
+                                          bounded, prior_mean, prior_precision, 0);
         array[P] vector[B] move = unstandardised(change, origin);
         array[P] vector[B] e = standardised(change, origin);
         vector[B] distance = zeros_vector(B);
@@ -139,6 +139,10 @@ transformed data {
         if (max(fmin(distance - 0.5, log_weight + distance - max(log_weight) + 30 + studies)) < 0) {
           break;
         }
+      }
+      // Beta margins are surveyed as normal ones that have the same marginal risks.
+      for (t in 1 : beta_margins * K) {
+        best[t] = arm_marginal(best[t], sd[t], family, 0);
       }
       array[P] vector[B] log_spread;
       for (p in 1 : P) {

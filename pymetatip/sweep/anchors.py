@@ -118,7 +118,8 @@ def sweep(model: Model) -> Sweep:
     """Sweep `model`, adding anchors and work until every reported number is accurate."""
     efforts = model.first_efforts()
     # Among dozens of comparisons some call is always near, however much work is done.
-    settling = _BORDERLINE_DOUBLINGS - _deciding(model).sum() // 10
+    calls = _deciding(model).sum()
+    settling = _BORDERLINE_DOUBLINGS - int(calls > 1) - calls // 20
     while True:
         posteriors = model.posteriors(efforts)
         if model.tolerance is None:

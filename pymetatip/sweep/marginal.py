@@ -12,7 +12,6 @@ from .posterior import SCORE_STEP, SCORES, Posterior, probabilities
 
 _TAIL_STEP = 0.8
 """The spacing of the anchors beyond the search."""
-_HARM = 0.001
 _FEWEST_ANCHORS = 6  # for a quintic to check the cubic
 _CELLS = 600
 _MIXTURE_NODES = 48
@@ -71,16 +70,16 @@ class ParameterPosterior:
 
 
 def needed_anchors(
-    parameter: Parameter, anchors: Sequence[float], log_evidence: np.ndarray
+    parameter: Parameter, anchors: Sequence[float], log_evidence: np.ndarray, slack: float
 ) -> list[float]:
     """Of these, whose evidence is rough, the run that the parameter's posterior rests on."""
     below = ParameterPosterior.from_evidence(parameter, anchors, log_evidence).below(
         np.array(anchors)
     )[0]
     slopes = np.diff(log_evidence[:, 0])
-    first = int(np.argmax(_tail_harm(below[1:], np.append(slopes[1:], 1)) > _HARM / 2))
+    first = int(np.argmax(_tail_harm(below[1:], np.append(slopes[1:], 1)) > slack / 2))
     beyond = _tail_harm(1 - below[:-1], np.append(1, slopes[:-1]))
-    last = len(anchors) - 1 - int(np.argmax(beyond[::-1] > _HARM / 2))
+    last = len(anchors) - 1 - int(np.argmax(beyond[::-1] > slack / 2))
     spare = max(0, _FEWEST_ANCHORS - (last - first)) // 2
     return list(anchors[max(0, first - spare) : last + spare + 1])
 
@@ -90,18 +89,19 @@ def missing_anchors(
     anchors: Sequence[float],
     log_evidence: np.ndarray,
     weighting: ParameterPosterior,
+    slack: float = 0.001,
 ) -> list[float]:
-    """Where more anchors are needed before `weighting`, which these give, can be trusted."""
+    """Where more anchors are needed before `weighting`, which these give, is right to `slack`."""
     below = weighting.below(np.array(anchors))[0]
     error = curves.interpolation_error(anchors, log_evidence)
     # A gap could hold this much more mass than it seems to.
     hidden = np.diff(below) * np.expm1(np.minimum(error, 50))
-    gaps = np.flatnonzero(hidden > 0.002).tolist()
+    gaps = np.flatnonzero(hidden > 2 * slack).tolist()
     wanted = [p for gap in gaps for p in parameter.split(anchors[gap], anchors[gap + 1], 0.02)]
     for end, inner, beyond in ((0, 1, below[0]), (-1, -2, 1 - below[-1])):
         harm = _tail_harm(beyond, log_evidence[end, 0] - log_evidence[inner, 0])
         if abs(anchors[end]) < 8:
-            steps = np.arange(1, 1 + (harm > _HARM) + (harm > 10 * _HARM))
+            steps = np.arange(1, 1 + (harm > slack) + (harm > 10 * slack))
             wanted += list(
                 anchors[end] + np.sign(anchors[end] - anchors[inner]) * _TAIL_STEP * steps
             )

@@ -19,6 +19,7 @@ from .arm_setup import ModelKind, arm_problem, computed
 from .assembly import MODELS, make_result
 from .options import Options
 from .own_fit import beside_coefficients, beside_league
+from .ranks import ranked
 from .result import TippingResult
 
 
@@ -57,7 +58,7 @@ def analyse_arms(arms: Arms, options: Options) -> TippingResult:
     else:
         tables, swept, settings["method"] = computed(problem, options, work)
         if is_network:
-            tables["ranks"] = _ranks(swept, problem.treatments)
+            tables["ranks"] = ranked(_ranks(swept, problem.treatments), settings["small_values"])
         cautions += notes.about_posterior(problem, swept, tables["original"])
         cautions += beside_coefficients(arms.moderators, tables["conclusions"])
         cautions += beside_league(arms.league, tables["conclusions"])

@@ -12,13 +12,12 @@ from .. import engine
 from ..data.tables import FittedEstimate
 from ..results.base import installed_versions
 from ..results.measures import quantity
-from ..results.tables import typed_table
+from ..results.tables import records, typed_table
 from ..sweep import frames
 from ..sweep.criteria import Criteria
 from ..sweep.doubts import BORDERLINE_ERRORS
 from ..sweep.rules import DIC_THRESHOLD
 from .absolute import absolute_effects
-from .ranks import ranked
 from .result import TippingResult
 from .text.findings import search_cautions
 from .text.models import words_of
@@ -50,14 +49,13 @@ def make_result(
 
     `cautions` are notes that qualify the verdict, and so are written to go into a paper too.
     """
-    ranks = {parameter: float, "treatment": str, "rank": int, "probability": float}
+    ranks = {parameter: float, "treatment": str, "rank": int, "probability": float, "sucra": float}
     defaults = {"models": typed_table([], MODELS), "ranks": typed_table([], ranks)}
     verdict = {"verdict": "not_assessable", "probability": None, "conclusion": None}
     if not tables["conclusions"].empty:
-        tables = tables | {"conclusions": _allowing_for_choice(tables)}
+        tables = tables | {"conclusions": _allowing_for_choice(defaults | tables)}
         verdict = frames.overall(tables["conclusions"])
     fields: dict[str, Any] = defaults | tables | verdict
-    fields["ranks"] = ranked(fields["ranks"], settings.get("small_values"))
     settings = settings | dataclasses.asdict(criteria)
     found = Subjects(words_of(settings, tables), tables)
     cautions = [*cautions, *search_cautions(found)]
@@ -75,8 +73,9 @@ def make_result(
 
 def _allowing_for_choice(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
     """The conclusions, made borderline if chance chose between two models that disagree."""
-    conclusions, models = tables["conclusions"], tables.get("models", typed_table([], MODELS))
-    if len(models.dropna(subset="verdict").drop_duplicates(["verdict", "conclusion"])) < 2:
+    conclusions, models = tables["conclusions"], tables["models"]
+    swept = [row for row in records(models) if pd.notna(row["verdict"])]
+    if len({(row["verdict"], str(row["conclusion"])) for row in swept}) < 2:
         return conclusions
     gain, error = -models["dic"].diff().iloc[-1], np.linalg.norm(models["mc_error"])
     verdict = frames.overall(conclusions)["verdict"]

@@ -104,7 +104,7 @@ vector log_prior(array[] vector beta, vector prior_mean, matrix prior_precision)
 tuple(array[] vector, vector) means_step(array[] vector beta, array[] vector sd, real rho,
                                           array[,] real arm, array[] int treatment,
                                           array[] int first_arm, matrix terms, int family,
-                                          int beta_margins, array[] int bounded, vector prior_mean,
+                                          array[] int bounded, vector prior_mean,
                                           matrix prior_precision, int rough) {
   int P = size(beta);
   int K = size(sd);
@@ -119,8 +119,7 @@ tuple(array[] vector, vector) means_step(array[] vector beta, array[] vector sd,
       }
     }
   }
-  int shared_warps = beta_margins && !rough && P == K;
-  array[K] matrix[shared_warps * warp_rows(), shared_warps * B] warp = warps(beta[ : K], sd, shared_warps);
+  array[1] matrix[0, 0] no_warp;
   for (i in 1 : rows(terms)) {
     int m = first_arm[i + 1] - first_arm[i];
     array[m] int t = segment(treatment, first_arm[i], m);
@@ -135,12 +134,10 @@ tuple(array[] vector, vector) means_step(array[] vector beta, array[] vector sd,
       }
     } else {
       array[m] vector[B] mu = arm_means(beta, t, terms[i]);
-      array[m] matrix[beta_margins * warp_rows(), beta_margins * B] own_warp
-        = P == K ? warp[t] : warps(mu, sd[t], beta_margins);
-      array[5 * m + 1] vector[B] around = study_approximation(mu, sd[t], rho, own, family, own_warp);
+      array[5 * m + 1] vector[B] around = study_approximation(mu, sd[t], rho, own, family, no_warp);
       weight = around[3 * m + 1 : 4 * m];
       pull = around[4 * m + 1 : 5 * m];
-      log_density += around[5 * m + 1] + study_fit(all_warped(around[ : m], own_warp), own, family, m);
+      log_density += around[5 * m + 1] + study_fit(around[ : m], own, family, m);
     }
     // The arms' summaries have the precision diag(weight g) / (1 - rho) - h b b'.
     array[m + 1] vector[B] g = effect_covariance(weight, sd[t], rho);

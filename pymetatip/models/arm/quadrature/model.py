@@ -18,6 +18,7 @@ from .likelihood import GROUP, Likelihood
 from .proposal import efficiency
 
 _LAST_FIT_STAGE = 4  # the probit link's penalty has tails so heavy that more gains little
+_DIC_SLACK = 0.005  # of rho's posterior; the deviance changes by a few points across it
 _NETWORK_TOLERANCE = 0.75  # for four coefficients; a lattice gains less in many dimensions
 
 
@@ -92,7 +93,9 @@ class QuadratureModel(ArmModel):
         if not stages:
             drive(self._likelihood, [self._sampler(anchor).survey() for anchor in start])
             rough = np.array([[self._samplers[anchor].rough_log_evidence()] for anchor in start])
-            stages |= dict.fromkeys(marginal.needed_anchors(self.parameter, start, rough), 0)
+            stages |= dict.fromkeys(
+                marginal.needed_anchors(self.parameter, start, rough, _DIC_SLACK), 0
+            )
         while True:
             # A mean deviance is noisier than a likelihood, and nodes cure that faster than points.
             self._extend({a: 0 for a in stages if not stages[a]}, frozenset({"moments"}))
@@ -102,7 +105,9 @@ class QuadratureModel(ArmModel):
             drawn = [self._samplers[anchor].draws for anchor in anchors]
             evidence = np.array([_log_evidence(draws.log_weight) for draws in drawn])
             weighting = marginal.ParameterPosterior.from_evidence(self.parameter, anchors, evidence)
-            if missing := marginal.missing_anchors(self.parameter, anchors, evidence, weighting):
+            if missing := marginal.missing_anchors(
+                self.parameter, anchors, evidence, weighting, _DIC_SLACK
+            ):
                 # The sweep will add its own anchors, and none should crowd another.
                 spare = [anchor for anchor in start if anchor not in stages]
                 stages |= {next((a for a in spare if abs(a - p) < 0.6), p): 0 for p in missing}
