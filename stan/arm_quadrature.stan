@@ -80,8 +80,12 @@ transformed data {
   array[K] int every = linspaced_int_array(K, 1, K);
   array[K] int sd_of = sds == 1 ? ones_int_array(K) : every;
   array[arms, 7] real arm;
+  vector[K] risks = zeros_vector(K);
+  vector[K] non_risks = zeros_vector(K);
   for (a in 1 : arms) {
     arm[a] = append_array({y[a], n[a]}, arm_summary(y[a], n[a], family));
+    risks[treatment[a]] += inv_logit(arm[a, 3]);
+    non_risks[treatment[a]] += inv_logit(-arm[a, 3]);
   }
 
   // The shifts are a shuffled lattice, so that their errors cancel over the whole pool.
@@ -117,6 +121,10 @@ transformed data {
                                                  prior_precision, 1).1;
     vector[B] log_weight;
     if (want_survey) {
+      // Beta margins are surveyed as normal ones of about the same SDs and marginal risks.
+      for (t in 1 : beta_margins * K) {
+        sd[t] = beta_logit_sd(log(risks[t] / non_risks[t]), sd[t]);
+      }
       array[P] vector[B] best = unstandardised(rough, origin);
       array[P * (P + 1)] vector[B] change;
       vector[B] reach = 2 + hypot(sd[1], rho[g] * sd[K]);
@@ -140,7 +148,6 @@ transformed data {
           break;
         }
       }
-      // Beta margins are surveyed as normal ones that have the same marginal risks.
       for (t in 1 : beta_margins * K) {
         best[t] = arm_marginal(best[t], sd[t], family, 0);
       }

@@ -24,6 +24,12 @@ vector beta_drop_slope(vector d, vector a, vector b) {
   return (a + b) ./ (1 + b ./ a .* exp(-d)) - a;
 }
 
+/** The SD of the logit, up to 30. */
+vector beta_logit_sd(real mu, vector sd) {
+  return fmin(sqrt(trigamma((1 + exp(mu)) ./ square(sd)) + trigamma((1 + exp(-mu)) ./ square(sd))),
+              30);
+}
+
 /** The warp of one arm, by integrating the density of its logit from knot to knot. */
 matrix beta_warp(vector mu, vector sd) {
   int B = rows(mu);

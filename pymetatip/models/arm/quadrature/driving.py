@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import itertools
+import threading
 from collections import defaultdict
 from collections.abc import Generator
 
@@ -15,6 +16,10 @@ Steps = Generator[tuple[Points, frozenset[str]], Evaluation, None]
 """Work that pauses for Stan: it yields points and what it wants to know of them."""
 
 _POINTS_A_RUN = 2**16
+_IN_TURN = threading.Lock()
+"""Threads that make short NumPy calls at once are slower than one. In turn, each works while the
+others wait for Stan."""
+_SHORT = 2**16  # numbers from Stan for one anchor
 
 
 def drive(likelihood: Likelihood, work: list[Steps]) -> None:
@@ -25,7 +30,8 @@ def drive(likelihood: Likelihood, work: list[Steps]) -> None:
 
 
 def _finish(likelihood: Likelihood, work: list[Steps]) -> None:
-    waiting = {steps: request for steps in work for request in itertools.islice(steps, 1)}
+    with _IN_TURN:
+        waiting = {steps: request for steps in work for request in itertools.islice(steps, 1)}
     while waiting:
         groups = defaultdict(list)
         for steps, (_, wants) in waiting.items():
@@ -35,6 +41,7 @@ def _finish(likelihood: Likelihood, work: list[Steps]) -> None:
         sizes = np.cumsum([waiting[steps][0].log_proposal.size for steps in groups[wants]])
         group = groups[wants][: max(1, int((sizes <= _POINTS_A_RUN).sum()))]
         found = likelihood.evaluate([waiting.pop(steps)[0] for steps in group], wants)
-        for steps, evaluation in zip(group, found, strict=True):
-            with contextlib.suppress(StopIteration):
-                waiting[steps] = steps.send(evaluation)
+        with _IN_TURN if found[0].measures.size < _SHORT else contextlib.nullcontext():
+            for steps, evaluation in zip(group, found, strict=True):
+                with contextlib.suppress(StopIteration):
+                    waiting[steps] = steps.send(evaluation)

@@ -46,7 +46,7 @@ def _grades(problem: ArmProblem) -> np.ndarray:
     grades = np.maximum(np.searchsorted(_NODES[2][:_GRADES], needed), 1)
     # That allows for the vast SDs of a vague prior. Near a usual SD, a study is smoother.
     # Arms that are all full or empty favour vast SDs under any prior.
-    usual = log_shape(problem.priors.sd) and not problem.family.beta_margins and rarer.any()
+    usual = log_shape(problem.priors.sd) and rarer.any()
     return grades - 1 if usual and len(present) <= _FEW_ENOUGH else grades
 
 
