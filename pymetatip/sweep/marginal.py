@@ -101,7 +101,7 @@ def missing_anchors(
     for end, inner, beyond in ((0, 1, below[0]), (-1, -2, 1 - below[-1])):
         harm = _tail_harm(beyond, log_evidence[end, 0] - log_evidence[inner, 0])
         if abs(anchors[end]) < 8:
-            steps = np.arange(1, 1 + (harm > slack) + (harm > 10 * slack))
+            steps = np.arange(1, 1 + int(harm > slack) + int(harm > 10 * slack))
             wanted += list(
                 anchors[end] + np.sign(anchors[end] - anchors[inner]) * _TAIL_STEP * steps
             )

@@ -19,7 +19,7 @@ _BEND = 0.25
 _MOST_LEADING = 3
 _TYPICAL_SQUARE = 1.3  # of a levelled residual whose mean size is 1
 _PLAIN = 3.5
-"""Standard errors. Among many coordinates, fitting every slope would add more noise than it removes."""
+"""Standard errors. Among many coordinates, fitting every slope would only add noise."""
 _ENOUGH_POINTS = 60
 """The effective number of points below which weights are flattened before fitting."""
 
