@@ -10,7 +10,10 @@ from .networks import network
 CASES = [
     ("hasselblad1998", 0.5),
     ("hasselblad1998", "free"),
+    ("hasselblad1998", -0.3),
     ("pagliaro1992", "free"),
+    ("pagliaro1992", -0.45),
+    ("dogliotti2014", "free"),
     ("dogliotti2014", -0.1),
 ]
 

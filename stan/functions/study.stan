@@ -52,7 +52,7 @@ array[] vector effect_covariance(array[] vector weight, array[] vector sd, real 
   return g;
 }
 
-/** By Newton's method: the etas' mode given the study's data, and the arms' weights there. */
+/** By Newton's method: the etas' mode given the study's data, and the arms' weights about it. */
 tuple(array[] vector, array[] vector) study_mode(array[] vector mu, array[] vector sd, real rho,
                                                  array[,] real arm, int family, array[] matrix warp) {
   int m = size(mu);
@@ -105,6 +105,17 @@ tuple(array[] vector, array[] vector) study_mode(array[] vector mu, array[] vect
         (stride, weight[j]) = arm_derivatives(x[j], arm[j, 1], arm[j, 2], family);
       }
       pull[j] = (stride + weight[j] .* (x[j] - mu[j])) .* sd[j];
+    }
+  }
+  // An empty or full arm is a wall on one side and flat on the other. Under a large SD its
+  // curvature at the mode is far too great, so it gives way to that of a normal cut off there.
+  for (j in 1 : m) {
+    if (arm[j, 7] > 0) {
+      // The other arms hold it, unless all can move away from their walls together.
+      int loose = min(arm[ : , 7]) > 0 && (rho > 0) == (min(arm[ : , 5]) * max(arm[ : , 5]) > 0);
+      stride = 2.5 * square(pull[j] ./ sd[j] - weight[j] .* (x[j] - mu[j]))
+               + 4 * (loose ? 1 : 1 / (1 - rho) - k) / square(sd[j]);
+      weight[j] .*= stride ./ (stride + weight[j]);
     }
   }
   return (eta, weight);
