@@ -113,8 +113,8 @@ tuple(array[] vector, array[] vector) study_mode(array[] vector mu, array[] vect
     if (arm[j, 7] > 0) {
       // The other arms hold it, unless all can move away from their walls together.
       int loose = min(arm[ : , 7]) > 0 && (rho > 0) == (min(arm[ : , 5]) * max(arm[ : , 5]) > 0);
-      stride = 2.5 * square(pull[j] ./ sd[j] - weight[j] .* (x[j] - mu[j]))
-               + 4 * (loose ? 1 : 1 / (1 - rho) - k) / square(sd[j]);
+      stride = (2.5 * square(eta[j] / (1 - rho) - k * sum_of(eta, m))
+                + 4 * (loose ? 1.0 / m : 1 / (1 - rho) - k)) ./ square(sd[j]);
       weight[j] .*= stride ./ (stride + weight[j]);
     }
   }
