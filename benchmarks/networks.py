@@ -11,6 +11,7 @@ import pymetatip as mt
 from pymetatip.models.arm.quadrature.model import QuadratureModel
 from pymetatip.sweep.anchors import sweep
 from pymetatip.sweep.posterior import mc_error
+from pymetatip.tipping.variations import CHECKS
 from validation.models import problem_of
 from validation.networks import network
 from validation.simulation import simulated_network
@@ -45,9 +46,17 @@ def cases() -> Iterator[Timing]:
         remark = f"{memory:.0f} MB; error of a log OR's limits {ours:.4f}, JAGS {theirs:.4f}"
         yield Timing(f"Network, {name}", "Python", seconds, *peer, target, remark)
         if name == "dat.hasselblad1998":
-            checks = ["priors", "sd", "link", "single_arm", "double_zero"]
+            checks = [check for check in CHECKS if check != "leave_one_out"]
             varied = once(functools.partial(result.sensitivity, checks))[0]
             yield Timing(f"Its sensitivity, {name}", "Python", varied, *peer, target / 10)
+
+    earlier = None
+    for studies in (50, 100, 200, 400):
+        arms = simulated_network(np.random.default_rng(2), 6, studies)
+        seconds = once(functools.partial(mt.tipping_point, arms))[0]
+        peer = ("half as many", earlier, 0.5) if earlier else ()
+        yield Timing(f"Network, 6 treatments, {studies} studies", "Python", seconds, *peer)
+        earlier = seconds
 
 
 def _error(arms: pd.DataFrame, others: int) -> float:

@@ -36,8 +36,12 @@ if __name__ == "__main__":
         warming, table = Path(folder, "warming.csv"), Path(folder, "review.csv")
         sample(2, seed=1).to_csv(warming, index=False)
         sample(int(count), seed=7).to_csv(table, index=False)
-        for checkout in (Path(path).resolve() for path in (Path(__file__).parents[1], *others)):
+        ours = Path(__file__).resolve().parents[1]
+        for checkout in (ours, *(Path(path).resolve() for path in others)):
             seconds(checkout, warming, False)  # so that nothing is compiled while it is timed
-            for reports in (True, False):
+            for reports in (True, False) if checkout == ours else (True,):
                 wall, cpu = seconds(checkout, table, reports)
-                print(f"{checkout.name}, reports={reports}: {wall:.1f} s, {cpu:.1f} s of CPU")
+                print(
+                    f"{checkout.name}, reports={reports}: {wall:.1f} s, {cpu:.1f} s of CPU",
+                    flush=True,
+                )

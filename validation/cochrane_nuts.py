@@ -69,7 +69,7 @@ def largest_gaps(table: pd.DataFrame) -> list[float]:
     equal_sds = fast.models.loc[fast.models["selected"], "sd"].item() == "equal"
     model = NutsModel(problem_of(table), equal_sds)
     fixed = float(model.parameter.to_line(RHO))
-    sampled = model.posteriors({FREE: 0, fixed: 0})
+    sampled = model.posteriors({FREE: 2, fixed: 2})
     original = fast.original.set_index("measure")
     curve = fast.curve[np.isclose(fast.curve["rho"], RHO)].set_index("measure")
     gaps: dict[float, list[float]] = {FREE: [], fixed: []}

@@ -66,6 +66,29 @@ def test_beta_margins_are_the_betas_own(evaluate, trials, mu, sd, rho):  # noqa:
     np.testing.assert_allclose(found, exact, rtol=0.01, atol=1e-9)
 
 
+def test_beta_margins_integrate_when_nearly_all_risks_are_0_or_1(evaluate, trials):  # noqa: F811
+    problem = problem_of(
+        trials((46, 202, 31, 55), STUDIES[0]), family="beta-binomial", priors="paper"
+    )
+    found = np.exp(evaluate(problem, (-0.2, -0.3), (7, 7), -0.99).by_study[0]).mean()
+    # Over the two logits, the copula's density times each beta's.
+    risk, joint, scores = expit(np.linspace(-4, 4, 801)), [], []
+    for mu, y, n in zip((-0.2, -0.3), problem.y[0], problem.n[0], strict=True):
+        beta = stats.beta(1 / expit(-mu) / 49, 1 / expit(mu) / 49)
+        joint.append(stats.binom.pmf(y, n, risk) * beta.pdf(risk) * risk * (1 - risk) * 0.01)
+        scores.append(stats.norm.ppf(beta.cdf(risk)))
+    given = stats.norm.pdf(scores[1], -0.99 * scores[0][:, None], np.sqrt(1 - 0.99**2))
+    assert found == pytest.approx(joint[0] @ (given / stats.norm.pdf(scores[1])) @ joint[1], 0.02)
+
+
+def test_the_beta_binomial_sweep_covers_the_whole_range():
+    problem = problem_of(mt.example("masks"), family="beta-binomial")
+    model = QuadratureModel(problem, equal_sds=True).only_deciding()
+    lowest = model.parameter.anchors()[0]
+    assert model.parameter.from_line(lowest) == pytest.approx(-0.99)
+    assert model.diagnostics({lowest: 0})["effective_points"][0] > 300
+
+
 @pytest.mark.parametrize("design", ["poisson", "normal", "covariate", "network"])
 def test_each_design_is_calibrated(design):
     found = calibration.calibration(24, design, whole_sweep=False)

@@ -54,6 +54,17 @@ def test_study_likelihoods_are_unbiased(evaluate, trials, link, mu, sd, rho):
     np.testing.assert_allclose(found, exact, rtol=0.003)
 
 
+@pytest.mark.parametrize("link", ["logit", "probit"])
+@pytest.mark.parametrize("rho", [-0.99, 0.3, 0.999])
+def test_empty_and_full_arms_stay_steady_under_a_vast_sd(evaluate, trials, link, rho):
+    problem = problem_of(trials((0, 40, 0, 40), (0, 30, 30, 30)), link=link, priors="paper")
+    found = np.exp(evaluate(problem, (0, 0), (60, 60), rho).by_study)
+    # Each arm is then all but a step, so the likelihood is the mass of a quadrant.
+    quadrants = 0.25 + np.array([1, -1]) * np.arcsin(rho) / (2 * np.pi)
+    np.testing.assert_allclose(found.mean(axis=1), quadrants, atol=0.03)
+    assert (found.std(axis=1) < 0.5 * found.mean(axis=1)).all()
+
+
 @pytest.mark.parametrize("link", RISK)
 @pytest.mark.parametrize(("mu", "sd"), [(-6, 1.5), (-12, 0.5), (-20, 9.5), (0.7, 0.05), (3, 4)])
 def test_marginal_risks(evaluate, trials, link, mu, sd):

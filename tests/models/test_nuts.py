@@ -92,6 +92,17 @@ def test_networks_agree_with_jags(case):
     assert_agree(ours[0] - limits, np.hypot(mc_error(ours), errors))
 
 
+def test_a_networks_unequal_sds_agree_with_nuts_near_one():
+    # The SDs lie far from equal there, though equal ones have a mode of their own.
+    problem = problem_of(network("hasselblad1998"))
+    at = float(problem.rho.to_line(0.999))
+    fast, full = (
+        kind(problem, False).posteriors({at: effort})[at].summary
+        for kind, effort in ((QuadratureModel, 3), (NutsModel, 0))
+    )
+    assert_agree(fast[0] - full[0], np.hypot(mc_error(fast), mc_error(full)))
+
+
 @pytest.mark.parametrize("method", ["quadrature", "nuts"])
 def test_a_disconnected_network(short_chains, tmp_path, method):
     pairs = [("A", "B")] * 4 + [("C", "D")] * 4
