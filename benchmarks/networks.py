@@ -50,13 +50,12 @@ def cases() -> Iterator[Timing]:
             varied = once(functools.partial(result.sensitivity, checks))[0]
             yield Timing(f"Its sensitivity, {name}", "Python", varied, *peer, target / 10)
 
-    earlier = None
+    times = {}
     for studies in (50, 100, 200, 400):
         arms = simulated_network(np.random.default_rng(2), 6, studies)
-        seconds = once(functools.partial(mt.tipping_point, arms))[0]
-        peer = ("half as many", earlier, 0.5) if earlier else ()
-        yield Timing(f"Network, 6 treatments, {studies} studies", "Python", seconds, *peer)
-        earlier = seconds
+        times[studies] = once(functools.partial(mt.tipping_point, arms))[0]
+        peer = ("50 studies", times[50], 50 / studies)
+        yield Timing(f"Network, 6 treatments, {studies} studies", "Python", times[studies], *peer)
 
 
 def _error(arms: pd.DataFrame, others: int) -> float:
