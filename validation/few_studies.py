@@ -3,6 +3,9 @@
 Draw k studies from a large analysis of a review that the priors never saw. Does their 95% interval
 for the conditional log odds ratio hold the REML estimate of the other studies? The interval score
 is the width plus 40 times any miss, and lower is better.
+
+The package's priors are tried on the held-out half of the reviews. The other half gets priors that
+are learnt in the same way from the held-out one.
 """
 
 import sys
@@ -14,7 +17,8 @@ import pandas as pd
 import pymetatip as mt
 from pymetatip import engine
 
-from .cochrane_corpus import COUNTS, by_review
+from .cochrane_corpus import COUNTS, by_review, is_held_out
+from .learn_priors import halves, learn
 from .models import quick_limits
 
 SIZES = (2, 3, 5)
@@ -39,7 +43,7 @@ def has_information(table: pd.DataFrame) -> bool:
     return 0 < table[["events_t", "events_c"]].sum().sum() < table[["n_t", "n_c"]].sum().sum()
 
 
-def trials(table: pd.DataFrame, draws: int) -> list[dict]:
+def trials(table: pd.DataFrame, draws: int, priors: mt.Priors | None) -> list[dict]:
     """A row for each draw, size and method."""
     table, rows = table[(table["n_t"] > 0) & (table["n_c"] > 0)], []
     rng = np.random.default_rng([len(table), table["n_t"].sum()])
@@ -51,7 +55,7 @@ def trials(table: pd.DataFrame, draws: int) -> list[dict]:
         with engine.limit_cores(1), engine.one_blas_thread():
             turner = mt.tipping_point(few, model="contrast", thresholds=()).original.iloc[0]
             limits = {
-                "Our defaults": quick_limits(few, "conditional_OR")[[0, 2]],
+                "Our defaults": quick_limits(few, "conditional_OR", priors)[[0, 2]],
                 "Turner's prior": np.log(turner[["lower", "upper"]].to_numpy(float)),
                 "REML": metafor(few)[[0, 2]],
                 "Hartung-Knapp": metafor(few, "knha")[[0, 2]],
@@ -67,20 +71,26 @@ def trials(table: pd.DataFrame, draws: int) -> list[dict]:
 
 
 def summary(rows: pd.DataFrame) -> pd.DataFrame:
-    """Coverage, median width and mean score; and the error of each score's gap from ours."""
+    """Coverage, median width and mean score; the errors of coverage and of the gap from ours."""
     by_review = rows.groupby(["k", "review", "method"])["score"].mean().unstack()
     gap = by_review.sub(by_review["Our defaults"], axis=0).groupby("k").sem().stack()
     found = rows.groupby(["k", "method"]).agg(
         {"covers": "mean", "width": "median", "score": "mean"}
     )
-    return found.assign(error_of_gap=gap).round(3)
+    covers = rows.groupby(["k", "method", "review"])["covers"].mean().groupby(["k", "method"])
+    return found.assign(error_of_coverage=covers.sem(), error_of_gap=gap).round(3)
 
 
 if __name__ == "__main__":
-    draws = int(sys.argv[1]) if sys.argv[1:] else 5
-    tables = by_review(held_out=True, fewest=14, most=200, each=2)
-    each = joblib.Parallel(n_jobs=-1)(joblib.delayed(trials)(table, draws) for table in tables)
-    found = pd.DataFrame([row for rows in each for row in rows])
-    for title, rows in (("All", found), (f"Risk under {RARE:.0%}", found[found["rare"]])):
+    draws = int(sys.argv[1]) if sys.argv[1:] else 20
+    jobs = [
+        joblib.delayed(trials)(table, draws, priors)
+        for held_out, priors in ((True, None), (False, learn("logit", *halves(turned=True))))
+        for table in by_review(held_out, fewest=14, most=200, each=2)
+    ]
+    found = pd.DataFrame([row for rows in joblib.Parallel(n_jobs=-1)(jobs) for row in rows])
+    held = found["review"].map(is_held_out)
+    parts = {"All": found, "Held-out half": found[held], "Other half": found[~held]}
+    for title, rows in (parts | {f"Risk under {RARE:.0%}": found[found["rare"]]}).items():
         print(f"{title}: {len(rows) // 4} draws from {rows['review'].nunique()} reviews")
         print(summary(rows).to_string())

@@ -75,8 +75,8 @@ def best(log_likelihoods: Callable[..., np.ndarray], start: list[float]) -> np.n
     return optimize.minimize(lambda x: -log_likelihoods(*x).sum(), start, bounds=bounds).x
 
 
-def learn(link: str, teaching: list[pd.DataFrame], judging: list[pd.DataFrame]) -> None:
-    """Print the priors for one link, and how they fare on the held-out reviews."""
+def learn(link: str, teaching: list[pd.DataFrame], judging: list[pd.DataFrame]) -> mt.Priors:
+    """The priors for one link. Prints them, and how they fare on the held-out reviews."""
     wide = stats.norm(*WIDE_SD[link]).logpdf(LOGS)
     first = mt.Priors(sd=mt.LogNormal(*WIDE_SD[link]), effect=WIDE_EFFECT[link])
     taught, judged = (surfaces(part, link, first, "sd") for part in (teaching, judging))
@@ -110,8 +110,13 @@ def learn(link: str, teaching: list[pd.DataFrame], judging: list[pd.DataFrame]) 
     of_ratio, tie = of_scale("ratio", WIDE_RATIO.df, stats.t(WIDE_RATIO.df, 0, WIDE_RATIO.scale))
     of_effect, effects = of_scale("effect", DF, stats.norm(0, WIDE_EFFECT[link].sd))
     (ratio,), (effect,) = best(of_ratio, [0.15]).round(2), best(of_effect, [0.5]).round(2)
-    print(f"{link}: effect={mt.StudentT(DF, 0, WIDENING * effect)}, sd={sd}, ", end="")
-    print(f"sd_ratio={mt.LogT(WIDE_RATIO.df, 0, ratio)}, rho={rho}")
+    learnt = mt.Priors(
+        effect=mt.StudentT(DF, 0, WIDENING * effect),
+        sd=sd,
+        sd_ratio=mt.LogT(WIDE_RATIO.df, 0, ratio),
+        rho=rho,
+    )
+    print(f"{link}: effect={learnt.effect}, sd={sd}, sd_ratio={learnt.sd_ratio}, rho={rho}")
 
     vague = surfaces(judging, link, mt.Priors(sd=mt.Uniform(0, 10), effect=WIDE_EFFECT[link]), "sd")
     paper = evidence(vague, 0 * LOGS, -2 * np.log(np.cosh(FISHER_Z)))
@@ -125,11 +130,17 @@ def learn(link: str, teaching: list[pd.DataFrame], judging: list[pd.DataFrame]) 
     for name, gain in gains.items():
         print(f"  held-out gain an analysis, {name}: {gain.mean():.2f} (SE {stats.sem(gain):.2f})")
     sys.stdout.flush()
+    return learnt
+
+
+def halves(turned: bool = False) -> tuple[list[pd.DataFrame], list[pd.DataFrame]]:
+    """The analyses that teach and those that judge; if `turned`, the reviews swap parts."""
+    # Two studies say next to nothing of an SD, and the largest analyses would take the time.
+    return by_review(turned, 3, 50, each=3), by_review(not turned, 3, 50, each=1)
 
 
 if __name__ == "__main__":
-    # Two studies say next to nothing of an SD, and the largest analyses would take the time.
-    teaching, judging = by_review(False, 3, 50, each=3), by_review(True, 3, 50, each=1)
+    teaching, judging = halves()
     reviews = len({table["review"].iloc[0] for table in teaching})
     print(f"Learnt from {len(teaching)} analyses of {reviews} reviews; judged on {len(judging)}.")
     print("Gains are in log marginal likelihood; the first two over the paper's SD and rho.")

@@ -17,9 +17,9 @@ def problem_of(source: Any, **options: Any) -> ArmProblem:
     return arm_problem(load_source(source, chosen), chosen)
 
 
-def quick_limits(source: Any, measure: str) -> np.ndarray:
-    """A measure's working limits under the default priors and equal SDs, to about two bands."""
-    problem = problem_of(source, measure=measure)
+def quick_limits(source: Any, measure: str, priors: Any = None) -> np.ndarray:
+    """A measure's working limits under equal SDs, to about two bands."""
+    problem = problem_of(source, measure=measure, priors=priors)
     model = QuadratureModel(problem, equal_sds=True).only_deciding()
     anchors = np.linspace(-1.2, 4.8, 7).tolist()
     return model.original(model.posteriors(dict.fromkeys(anchors, 0))).posterior.summary[0, 0]

@@ -2,7 +2,6 @@
 
 from dataclasses import KW_ONLY, dataclass, field
 
-import numpy as np
 import pandas as pd
 
 TREATED, CONTROL = "treated", "control"
@@ -101,11 +100,9 @@ class Arms(Source):
 
     def by_study(self, column: str) -> pd.DataFrame:
         """A column as studies by treatments; an absent arm has 0."""
-        rows, studies = pd.factorize(self.table["study"])
-        treatments, values = pd.Index(self.treatments), self.table[column].to_numpy()
-        wide = np.zeros((len(studies), len(treatments)), dtype=values.dtype)
-        wide[rows, treatments.get_indexer(self.table["treatment"])] = values
-        return pd.DataFrame(wide, studies.rename("study"), treatments.rename("treatment"))
+        wide = self.table.pivot(index="study", columns="treatment", values=column)
+        ordered = wide.reindex(index=self.table["study"].unique(), columns=self.treatments)
+        return ordered.fillna(0).astype(self.table[column].dtype)
 
 
 @dataclass(frozen=True, eq=False)

@@ -194,7 +194,7 @@ def _wanted_along(model: Model, efforts: Efforts, posteriors: Mapping[float, Pos
     searched = (np.array(anchors[1:]) > start + 1e-6) & (np.array(anchors[:-1]) < end - 1e-6)
     above = _ends_from_null(model, _stacked(posteriors, "summary")[:, 0])[:, _deciding(model)] > 0
     tips = np.diff(above, axis=0).any(axis=(1, 2))
-    mass, new = np.ones(len(tips)), []
+    mass, new = np.zeros(len(tips)), []
     if posteriors[anchors[0]].log_evidence is not None:
         evidence = _stacked(posteriors, "log_evidence")
         weighting = ParameterPosterior.from_evidence(model.parameter, anchors, evidence)

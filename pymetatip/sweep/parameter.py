@@ -155,7 +155,7 @@ class Correlation(Parameter):
         usual = self.to_line(_USUAL)
         nearest = usual[abs(usual[:, None] - even).argmin(axis=0)]
         near = (abs(nearest - even) < 0.2) & (even > even[0]) & (even < even[-1])
-        return np.where(near, nearest, even).tolist()
+        return np.unique(np.where(near, nearest, even)).tolist()
 
     def _edge_values(self, edges: np.ndarray) -> np.ndarray:
         # A beta with a small shape has real mass beyond the ends of the line.
