@@ -95,8 +95,10 @@ def with_columns(table: pd.DataFrame, columns: pd.DataFrame | None, prefix: str)
 
 def saved_columns(data: pd.DataFrame, prefix: str) -> pd.DataFrame | None:
     """What `with_columns` put in `data`."""
-    own = data.drop_duplicates("study").set_index("study").filter(regex=f"^{prefix}")
-    return own.rename(columns=lambda name: name.removeprefix(prefix)) if own.shape[1] else None
+    if not (names := [name for name in data.columns if name.startswith(prefix)]):
+        return None
+    own = data.drop_duplicates("study").set_index("study")[names]
+    return own.rename(columns=lambda name: name.removeprefix(prefix))
 
 
 def moderator_names(data: pd.DataFrame | None) -> list[str]:

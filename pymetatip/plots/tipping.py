@@ -1,6 +1,5 @@
 """Figures of a sweep: estimates against the parameter, and their relative change."""
 
-import functools
 import itertools
 from typing import Any
 
@@ -41,9 +40,19 @@ def drawings(result: Any) -> dict[str, Drawing]:
 def brief_drawings(result: Any) -> dict[str, Drawing]:
     """The main figure, of the verdict's measure alone."""
     name, draw = next(iter(drawings(result).items()))
-    return {
-        name: functools.partial(draw_curves, leading_only=True) if draw is draw_curves else draw
-    }
+    return {name: draw_leading_curves if draw is draw_curves else draw}
+
+
+def draw_leading_curves(result: Any, canvas: Canvas) -> None:
+    """The estimate and its interval as the parameter moves, hatched where the conclusion tips."""
+    draw_curves(result, canvas, leading_only=True)
+    if len(canvas.axes) == 2 and not any("\n" in axes.get_title() for axes in canvas.axes):
+        # The usual figure, for which measuring every label would take as long as drawing it.
+        canvas.figure.set_layout_engine("none")
+        for axes, left in zip(canvas.axes, (0.04, 0.55), strict=True):
+            axes.set_position((left, 0.31, 0.41, 0.51))
+            axes.xaxis.set_label_coords(0.5, -0.17)
+            axes.yaxis.set_label_coords(0, 0.5)
 
 
 def draw_verdict(result: Any, canvas: Canvas) -> None:

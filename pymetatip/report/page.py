@@ -15,7 +15,6 @@ import matplotlib
 import pandas as pd
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
-from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from ..files import PathLike, write_text
 from ..plots.canvas import STYLE, Canvas
@@ -90,10 +89,12 @@ def _figure(name: str, draw: Drawing, result: Result) -> dict[str, str]:
     style = STYLE | {"svg.hashsalt": name, "font.family": [*STYLE["font.family"], "sans-serif"]}
     with _DRAWING, matplotlib.rc_context(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        page = FigureCanvasSVG(Figure(dpi=72))
+        page = FigureCanvasSVG(Figure(dpi=72, layout="constrained"))
         draw(result, Canvas(page.figure))
         # Once, here: saving a figure that has a layout engine draws it twice.
-        ConstrainedLayoutEngine().execute(page.figure)
+        if layout := page.figure.get_layout_engine():
+            layout.execute(page.figure)
+            page.figure.set_layout_engine("none")
         page.print_svg(image, metadata={"Date": None})
     summary = (inspect.getdoc(getattr(draw, "func", draw)) or name).split("\n\n")[0]
     return {

@@ -62,7 +62,8 @@ def _rows(frame: pd.DataFrame) -> list[dict[str, Any]]:
 
 def _cells(column: pd.Series) -> list[Any]:
     values = column.tolist()
-    for place in np.flatnonzero(column.isna() | column.isin(_INFINITIES)):
+    odd = ~np.isfinite(column.to_numpy()) if column.dtype == float else column.isna()
+    for place in np.flatnonzero(odd):
         values[place] = _cell(values[place])
     return values
 

@@ -62,14 +62,18 @@ def summarise(
     rising = np.sort(at)
     shares = weights.ravel() / weights.sum()
     quantiles = np.empty((replicates + 1, len(values), len(at)))
-    for measure, index in enumerate(map(np.argsort, pooled) if order is None else order):
+    for measure, draws in enumerate(pooled):
+        if measure and np.array_equal(draws, pooled[measure - 1]):  # as equal SDs are
+            quantiles[:, measure] = quantiles[:, measure - 1]
+            continue
+        index = draws.argsort() if order is None else order[measure]
         share = shares[index]
         cdf = np.cumsum(share) - share / 2
         sizes = np.diff(np.searchsorted(cdf, rising), prepend=0, append=len(cdf))
         cell = np.repeat(np.arange(len(sizes)) * replicates, sizes) + index // weights.shape[1]
         below = np.bincount(cell, share, len(sizes) * replicates).reshape(-1, replicates).cumsum(0)
         excess = replicates * (below[np.searchsorted(rising, at)] - at[:, None] * below[-1])
-        quantiles[:, measure] = np.interp(copies(at, -excess.T), cdf, pooled[measure, index])
+        quantiles[:, measure] = np.interp(copies(at, -excess.T), cdf, draws[index])
     near, table = np.split(quantiles, [around.size], axis=-1)
     near = near.reshape(*near.shape[:2], *around.shape)
     raw = near[..., len(_WINDOW) // 2]

@@ -18,6 +18,7 @@ from .likelihood import GROUP, Likelihood
 from .proposal import efficiency
 
 _LAST_FIT_STAGE = 4  # the probit link's penalty has tails so heavy that more gains little
+_CONCEIVABLE = 3.5  # prior scores
 _DIC_SLACK = 0.005  # of rho's posterior; the deviance changes by a few points across it
 _NETWORK_TOLERANCE = 0.75  # for four coefficients; a lattice gains less in many dimensions
 
@@ -91,11 +92,7 @@ class QuadratureModel(ArmModel):
             error *= 1.5  # SDs that are tied seldom bring the choice near its threshold
         stages, start = self._fit_stages, self.problem.rho.anchors()
         if not stages:
-            drive(self._likelihood, [self._sampler(anchor).survey() for anchor in start])
-            rough = np.array([[self._samplers[anchor].rough_log_evidence()] for anchor in start])
-            stages |= dict.fromkeys(
-                marginal.needed_anchors(self.parameter, start, rough, _DIC_SLACK), 0
-            )
+            stages |= dict.fromkeys(self._likely(start), 0)
         while True:
             # A mean deviance is noisier than a likelihood, and nodes cure that faster than points.
             self._extend({a: 0 for a in stages if not stages[a]}, frozenset({"moments"}))
@@ -119,6 +116,17 @@ class QuadratureModel(ArmModel):
             if mc_error(fit.dic) <= error or not more:
                 return fit
             stages |= more
+
+    def _likely(self, anchors: list[float]) -> list[float]:
+        """Those where a survey puts rho's posterior."""
+        values = self.parameter.from_line(anchors)
+        scores = self.problem.priors.rho.score(values, self.parameter.support)
+        # Unequal SDs are dear to survey, and are seldom chosen and swept.
+        if self.sds > 1 and (abs(scores) < _CONCEIVABLE).sum() > 5:
+            anchors = np.array(anchors)[abs(scores) < _CONCEIVABLE].tolist()
+        drive(self._likelihood, [self._sampler(anchor).survey() for anchor in anchors])
+        rough = np.array([[self._samplers[anchor].rough_log_evidence()] for anchor in anchors])
+        return marginal.needed_anchors(self.parameter, anchors, rough, _DIC_SLACK)
 
     def diagnostics(self, efforts: Efforts) -> dict[str, list[float]]:
         weights = [draws.log_weight for draws in self.draws(efforts).values()]
