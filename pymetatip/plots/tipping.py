@@ -38,7 +38,7 @@ def drawings(result: Any) -> dict[str, Drawing]:
 
 
 def brief_drawings(result: Any) -> dict[str, Drawing]:
-    """The main figure, of the verdict's measure alone."""
+    """The main figure, with a panel for the verdict's measure alone."""
     name, draw = next(iter(drawings(result).items()))
     return {name: draw_leading_curves if draw is draw_curves else draw}
 
@@ -46,13 +46,13 @@ def brief_drawings(result: Any) -> dict[str, Drawing]:
 def draw_leading_curves(result: Any, canvas: Canvas) -> None:
     """The estimate and its interval as the parameter moves, hatched where the conclusion tips."""
     draw_curves(result, canvas, leading_only=True)
-    if len(canvas.axes) == 2 and not any("\n" in axes.get_title() for axes in canvas.axes):
+    axes, *others = canvas.axes
+    if not others and "\n" not in axes.get_title():
         # The usual figure, for which measuring every label would take as long as drawing it.
         canvas.figure.set_layout_engine("none")
-        for axes, left in zip(canvas.axes, (0.04, 0.55), strict=True):
-            axes.set_position((left, 0.31, 0.41, 0.51))
-            axes.xaxis.set_label_coords(0.5, -0.17)
-            axes.yaxis.set_label_coords(0, 0.5)
+        axes.set_position((0.14, 0.31, 0.8, 0.51))
+        axes.xaxis.set_label_coords(0.5, -0.17)
+        axes.yaxis.set_label_coords(0, 0.5)
 
 
 def draw_verdict(result: Any, canvas: Canvas) -> None:
@@ -137,7 +137,9 @@ def _panels(
         names = sorted(names, key=lambda name: order.index(subjects[name].keys))[:_MOST_ESTIMATES]
         if not canvas.chose("panels") and not canvas.own_axes:
             canvas.suptitle(f"The {len(names)} of {len(usual)} that are likeliest to tip")
-    default = names[:1] if len(canvas.own_axes) == 1 else [*before, *names, *after]
+    default = names if leading_only else [*before, *names, *after]
+    if len(canvas.own_axes) == 1:
+        default = names[:1]
     return subjects, canvas.panels(
         [*before, *subjects, *after], default[: len(canvas.own_axes) or None]
     )
