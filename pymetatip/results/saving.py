@@ -62,7 +62,10 @@ def _rows(frame: pd.DataFrame) -> list[dict[str, Any]]:
 
 def _cells(column: pd.Series) -> list[Any]:
     values = column.tolist()
-    odd = ~np.isfinite(column.to_numpy()) if column.dtype == float else column.isna()
+    if column.dtype == float:
+        odd = ~np.isfinite(column.to_numpy())
+    else:
+        odd = (column.isna() | column.isin(_INFINITIES)).to_numpy()
     for place in np.flatnonzero(odd):
         values[place] = _cell(values[place])
     return values

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from ....sweep import marginal
-from ....sweep.anchors import Efforts
+from ....sweep.anchors import LOOSEST_TOLERANCE, Efforts
 from ....sweep.posterior import Posterior, copies, mc_error, probabilities, summarise
 from ...distributions import log_shape
 from ..measures import tallies
@@ -38,7 +38,8 @@ class QuadratureModel(ArmModel):
         super().__init__(problem, equal_sds)
         if (count := problem.coefficients) > 2:
             # The worst of more numbers, each with a noisy error, overstates the typical by more.
-            self.tolerance = _NETWORK_TOLERANCE * max(1, count / 4) ** 0.15
+            grown = _NETWORK_TOLERANCE * max(1, count / 4) ** 0.15
+            self.tolerance = min(grown, LOOSEST_TOLERANCE)
         self._likelihood = Likelihood(problem, self.sds)
         self._wants = frozenset(wants)
         self._samplers: dict[float, AnchorSampler] = {}
