@@ -1,37 +1,15 @@
+# The programs, and R's packages. ./run adds Python's libraries from setup.cfg and pyproject.toml.
 name: pymetatip
 channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python>=3.11
-  - pip
-  - setuptools>=70.1
+  - python=3.14  # as .python-version: orjson has no wheel for 3.15
+  - pip>=25.1
+  - setuptools>=80
   - cmdstan
-  - cmdstanpy>=1.3,<3
-  - stanio
-  - numpy
-  - scipy
-  - pandas
-  - matplotlib-base
-  - platformdirs
-  - arviz-stats-core
-  - filelock
-  - lazy-loader
-  - orjson
-  - psutil
-  - joblib
-  - threadpoolctl
-  - tqdm
-  - jinja2
-  - openpyxl
-  - xlrd
-  - odfpy
-  - defusedxml
-  - beautifulsoup4
-  - statsmodels
-  - distributed
   # R, in both directions
-  - rpy2
+  - rpy2  # built against this R
   - r-base
   - r-metafor
   - r-metadat
@@ -42,11 +20,6 @@ dependencies:
   - r-rlang
   - r-generics
   # Tests, outside checks and benchmarks
-  - pytest
-  - pytest-xdist
-  - ruff
-  - mypy
-  - pyarrow  # changes how pandas holds text, and R calls must work with it
   - r-jsonlite
   - r-dplyr
   - r-ggplot2
@@ -55,16 +28,8 @@ dependencies:
   - r-rjags
   - jags
   # Wheels
-  - python-build
-  - auditwheel
   - patchelf
   # The manual
-  - sphinx
-  - myst-nb
-  - jupytext
-  - furo
   - mathjax=3
   - r-knitr
   - r-rmarkdown
-  - pip:
-      - import-linter>=2.18  # not on conda-forge

@@ -38,7 +38,7 @@ def check_output(path: PathLike, endings: Collection[str] = ()) -> None:
 def _identity(path: PathLike) -> tuple[int, ...]:
     try:
         status = Path(path).expanduser().stat()
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return ()
     return status.st_dev, status.st_ino, status.st_mtime_ns
 

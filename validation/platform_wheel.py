@@ -1,9 +1,9 @@
-"""Installs the platform wheel as newcomers do: with the system's Python or R, and no compiler.
+"""Installs the platform wheel as newcomers do: from a plain Python or R, with no compiler.
 
     ./run tools/build-wheel dist
-    ./run python -m validation.platform_wheel dist/*.whl [STEP...]
+    ./run python -m validation.platform_wheel dist/*.whl --python PYTHON [STEP...]
 
-It fetches every dependency, so it needs the network. On Debian it needs the packages python3-venv,
+It fetches every dependency, so it needs the network. On Debian it needs the packages
 r-cran-metafor, r-cran-reticulate, r-cran-processx, r-cran-png, r-cran-rlang and r-cran-generics.
 """
 
@@ -109,12 +109,15 @@ class Newcomer:
         assert not (self.home / ".cache/pymetatip").exists()
 
 
-def newcomer(wheel: Path, folder: Path) -> Newcomer:
+def newcomer(wheel: Path, python: Path, folder: Path) -> Newcomer:
     (home := folder / "Zoë 王").mkdir()
     (programs := folder / "bin").mkdir()
     for program in _SYSTEM.iterdir():
         if not _BUILD_TOOLS.search(program.name):
             (programs / program.name).symlink_to(program)
+    # The system's own Python may be too old, so the newcomer has installed this one.
+    (programs / "python3").unlink(missing_ok=True)
+    (programs / "python3").symlink_to(python)
     arms = network("hasselblad1998")
     arms.to_csv(home / "network.csv", index=False)
     # What pip needs to reach its index from this machine.
@@ -186,11 +189,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("wheel", type=Path)
     parser.add_argument("steps", nargs="*", metavar="STEP", help=", ".join(steps))
+    parser.add_argument(
+        "--python", type=Path, required=True, help="a Python that is not this environment's"
+    )
     arguments = parser.parse_args()
     if unknown := set(arguments.steps) - set(steps):
         parser.error(f"no such step: {', '.join(unknown)}")
     with tempfile.TemporaryDirectory() as folder:
-        user = newcomer(arguments.wheel.resolve(), Path(folder))
+        user = newcomer(arguments.wheel.resolve(), arguments.python.resolve(), Path(folder))
         for name in arguments.steps or steps:
             steps[name](user)
             print(f"{name}: passed", flush=True)

@@ -151,7 +151,8 @@ def _by_quantity(model: LinearModel, alone: dict[int, Numbers]) -> Numbers:
 def _total_sd(model: LinearModel, found: Sequence[TermEstimate]) -> np.ndarray:
     """Of an estimate's random effects together, on average."""
     terms = zip(model.terms, _exact_zeros(model, found), strict=False)
-    return np.sqrt(sum(term.variances(each.covariance).mean() for term, each in terms))
+    variance = sum(term.variances(each.covariance).mean() for term, each in terms)
+    return np.asarray(np.sqrt(variance))
 
 
 def _medians(psi: np.ndarray) -> TermEstimate:

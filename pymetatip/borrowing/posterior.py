@@ -47,7 +47,7 @@ class PsiDraws:
                 xtol=1e-9 * sds.min(),
             )
 
-        return np.array(list(map(solve, self.means.T, np.sqrt(self.variances.T))))
+        return np.array(list(map(solve, self.means.T, np.sqrt(self.variances.T), strict=True)))
 
     def bos_mc_error(self) -> np.ndarray:
         """The Monte Carlo error of each mean BoS, by batch means."""

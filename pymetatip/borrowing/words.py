@@ -31,7 +31,7 @@ _NOTICEABLE = 1
 """In percent: a variance that grows by less has not changed."""
 
 
-def findings(result: "BorrowingResult") -> Findings:
+def findings(result: BorrowingResult) -> Findings:
     """Everything that the result says."""
     singular = "The estimated between-study covariance matrix was singular."
     borrows = result.verdict != NOTHING_TO_BORROW
@@ -55,7 +55,7 @@ def findings(result: "BorrowingResult") -> Findings:
     )
 
 
-def measure_of(result: "BorrowingResult") -> Quantity:
+def measure_of(result: BorrowingResult) -> Quantity:
     """What the estimates are."""
     data = result.data
     variances = data[[c for c in data if c == "vi" or c.startswith("var_")]].to_numpy()
@@ -70,12 +70,12 @@ def natural_interval(measure: Quantity, row: Any, slope: bool) -> str:
     return interval(*values) if slope else measure.interval(*map(measure.scale.natural, values))
 
 
-def fit_names(result: "BorrowingResult") -> tuple[str, str]:
+def fit_names(result: BorrowingResult) -> tuple[str, str]:
     """What the joint fit and the separate ones are called."""
     return ("network", "direct") if _is_network(result) else ("multivariate", "univariate")
 
 
-def _is_network(result: "BorrowingResult") -> bool:
+def _is_network(result: BorrowingResult) -> bool:
     return "comparator" in result.summary
 
 
@@ -85,11 +85,11 @@ def _name(row: Any) -> str:
     return f"outcome {name}" if name.replace(".", "").isdigit() else name
 
 
-def _pairs(result: "BorrowingResult") -> list[tuple[Any, Any]]:
+def _pairs(result: BorrowingResult) -> list[tuple[Any, Any]]:
     return list(zip(records(result.summary), records(result.univariate), strict=True))
 
 
-def _borrowing(result: "BorrowingResult") -> list[Statement]:
+def _borrowing(result: BorrowingResult) -> list[Statement]:
     """How much is borrowed, and whether that bought precision."""
     pairs, separate = _pairs(result), fit_names(result)[1]
     others = "indirect evidence" if _is_network(result) else "the other outcomes"
@@ -116,7 +116,7 @@ def _borrowing(result: "BorrowingResult") -> list[Statement]:
     return said
 
 
-def _changes(result: "BorrowingResult") -> list[Statement]:
+def _changes(result: BorrowingResult) -> list[Statement]:
     """Whether the joint fit concludes otherwise than the separate ones."""
     measure, (joint, separate) = measure_of(result), fit_names(result)
     judged = [
@@ -150,7 +150,7 @@ def _lies(row: Any, null: str) -> str:
     return f"includes {null}" if side == "across" else f"lies {side} {null}"
 
 
-def _no_borrowing(result: "BorrowingResult") -> list[Statement]:
+def _no_borrowing(result: BorrowingResult) -> list[Statement]:
     why = "has one comparison" if _is_network(result) else "has one outcome"
     if result.settings["outcomes"] > 1:
         why = "gives no outcome a coefficient of its own"
@@ -164,7 +164,7 @@ def _no_borrowing(result: "BorrowingResult") -> list[Statement]:
     ]
 
 
-def _analysed(result: "BorrowingResult") -> str:
+def _analysed(result: BorrowingResult) -> str:
     data, outcomes = result.data, result.settings["outcomes"]
     studies = counted(len(set(result.weights["study"])), "study", "studies")
     if _is_network(result):
@@ -176,7 +176,7 @@ def _analysed(result: "BorrowingResult") -> str:
     return f"{what} from {studies}"
 
 
-def _model(result: "BorrowingResult") -> str:
+def _model(result: BorrowingResult) -> str:
     settings, levels = result.settings, list(dict.fromkeys(result.components["level"]))
     method = settings["method"]
     model = _MODELS.get(method, f'a random-effects model fitted by the estimator "{method}"')
@@ -184,7 +184,7 @@ def _model(result: "BorrowingResult") -> str:
     return model + origin + (f", with random effects for {listing(levels)}" if levels[1:] else "")
 
 
-def _facts(result: "BorrowingResult") -> dict[str, str]:
+def _facts(result: BorrowingResult) -> dict[str, str]:
     facts = {"Data": _analysed(result), "Model": _model(result)}
     if sds := records(result.components):
         several = len({row["level"] for row in sds}) > 1
@@ -209,11 +209,11 @@ def _facts(result: "BorrowingResult") -> dict[str, str]:
     return facts
 
 
-def _estimate_header(result: "BorrowingResult") -> str:
+def _estimate_header(result: BorrowingResult) -> str:
     return f"{measure_of(result).title} ({100 * result.settings['level']:g}% interval)"
 
 
-def _slope_key(result: "BorrowingResult") -> str:
+def _slope_key(result: BorrowingResult) -> str:
     if not result.summary["slope"].any():
         return ""
     pooled = "Pooled effects are those where the moderators are 0."
@@ -229,7 +229,7 @@ def _cut(table: Table, frame: str) -> Table:
     return Table(table.title, table.header, table.rows[:_MOST_ROWS], f"{table.key} {rest}".strip())
 
 
-def _joint_table(result: "BorrowingResult") -> Table:
+def _joint_table(result: BorrowingResult) -> Table:
     measure, rows = measure_of(result), []
     for row in records(result.summary):
         extra = f"{row['extra_studies']:.1f}" if row["evidence"] == "mixed" else "-"
@@ -242,7 +242,7 @@ def _joint_table(result: "BorrowingResult") -> Table:
     return _cut(Table(title, header, rows, _slope_key(result)), "summary")
 
 
-def _alone_table(result: "BorrowingResult") -> Table:
+def _alone_table(result: BorrowingResult) -> Table:
     measure = measure_of(result)
     rows = [
         [
@@ -266,7 +266,7 @@ def _change_word(measure: Quantity, row: Any, alone: Any) -> str:
     return "changes" if alone["conclusion_changes"] else "same"
 
 
-def _own_tables(result: "BorrowingResult") -> list[Table]:
+def _own_tables(result: BorrowingResult) -> list[Table]:
     """The estimates and the heaviest studies, where there is no BoS to show."""
     measure, summary = measure_of(result), records(result.summary)
     rows = [[row["outcome"], natural_interval(measure, row, row["slope"])] for row in summary]
@@ -286,7 +286,7 @@ def _own_tables(result: "BorrowingResult") -> list[Table]:
     ]
 
 
-def _methods(result: "BorrowingResult") -> list[str]:
+def _methods(result: BorrowingResult) -> list[str]:
     settings = result.settings
     calculated = "We calculated each study's percentage weight (Riley et al. 2018)."
     if result.verdict != NOTHING_TO_BORROW:
@@ -310,7 +310,7 @@ def _methods(result: "BorrowingResult") -> list[str]:
     ]
 
 
-def _narrative(result: "BorrowingResult") -> list[str]:
+def _narrative(result: BorrowingResult) -> list[str]:
     measure, (joint, separate), pairs = measure_of(result), fit_names(result), _pairs(result)
     said = []
     for row, alone in pairs[:_MOST_SENTENCES]:
@@ -337,7 +337,7 @@ def _narrative(result: "BorrowingResult") -> list[str]:
     return [*said, level, _slope_key(result)]
 
 
-def _citations(result: "BorrowingResult") -> list[str]:
+def _citations(result: BorrowingResult) -> list[str]:
     cited = [references.RILEY_WEIGHTS]
     if result.verdict != NOTHING_TO_BORROW:
         cited = [references.JACKSON, *cited, references.COPAS]
@@ -348,7 +348,7 @@ def _citations(result: "BorrowingResult") -> list[str]:
     return cited
 
 
-def _priors(result: "BorrowingResult") -> str:
+def _priors(result: BorrowingResult) -> str:
     if not (priors := result.settings["priors"]):
         return ""
     scales = [f"{figure(v)} for {k[4:]}" for k, v in priors.items() if k.startswith("tau_")]
@@ -358,7 +358,7 @@ def _priors(result: "BorrowingResult") -> str:
     )
 
 
-def _correlation_source(result: "BorrowingResult") -> str:
+def _correlation_source(result: BorrowingResult) -> str:
     if result.settings["method"] == "riley":
         return "That model needs no within-study correlations."
     if (assumed := result.settings["within_correlation"]) is not None:
@@ -373,7 +373,7 @@ def _correlation_source(result: "BorrowingResult") -> str:
     )
 
 
-def _cap_remark(result: "BorrowingResult") -> str:
+def _cap_remark(result: BorrowingResult) -> str:
     if not (rows := records(result.cap)):
         return ""
     values = [f"{r['bos']:.1f}% for {r['outcome']} ({r['bos_change']:+.1f} points)" for r in rows]

@@ -79,7 +79,7 @@ class LinearModel:
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, data: Outcomes, measure: str | None = None) -> "LinearModel":
+    def of(cls, data: Outcomes, measure: str | None = None) -> LinearModel:
         """A mean for each outcome, and an unstructured between-study covariance."""
         study, outcome = np.nonzero(data.reported)
         a, b = pairs_within(study)
@@ -162,20 +162,20 @@ class LinearModel:
             and nests_in(self.layout.block, self.study)
         )
 
-    def with_correlation(self, correlation: float | np.ndarray) -> "LinearModel":
+    def with_correlation(self, correlation: float | np.ndarray) -> LinearModel:
         """One sampling correlation for all the samples, or one for each study; not checked."""
         a, b = pairs_within(self.sample)
         own = np.broadcast_to(correlation, len(self.studies))[self.study[a]]
         value = np.where(a == b, 1, own) * np.sqrt(self.variance[a] * self.variance[b])
         return dataclasses.replace(self, within=Cells(a, b, value))
 
-    def unstructured(self) -> "LinearModel":
+    def unstructured(self) -> LinearModel:
         """With an effect for each outcome in each study, in place of its own random effects."""
         check_outcome_count(self.outcomes)
         term = RandomTerm.by_level("study", self.study, self.outcomes, self.outcome)
         return dataclasses.replace(self, terms=(term,))
 
-    def with_overall_correlation(self) -> "LinearModel":
+    def with_overall_correlation(self) -> LinearModel:
         """The model of Riley et al. (2008), which needs no within-study correlation."""
         (term,) = self.unstructured().terms
         most = HIGHEST_OVERALL_CORRELATION
@@ -184,7 +184,7 @@ class LinearModel:
         terms = (dataclasses.replace(term, pattern=pattern),)
         return dataclasses.replace(self.with_correlation(0), terms=terms)
 
-    def alone(self, source: int) -> "LinearModel":
+    def alone(self, source: int) -> LinearModel:
         """The meta-analysis of one set of direct evidence, reporting the quantities it measures."""
         evidence, chosen = self.targets.evidence[source], self.targets.source == source
         rows = evidence.rows[:, 0]

@@ -46,7 +46,7 @@ class Outcomes:
     def within(self) -> np.ndarray:
         return covariances(self.variance, self.correlation)
 
-    def with_correlation(self, correlation: float | np.ndarray) -> "Outcomes":
+    def with_correlation(self, correlation: float | np.ndarray) -> Outcomes:
         """The same estimates with one correlation for all, or one for each study; not checked."""
         matrices = correlation_matrices(
             np.broadcast_to(correlation, len(self.studies)), len(self.names)

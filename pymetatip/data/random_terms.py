@@ -49,16 +49,16 @@ class RandomTerm:
     @classmethod
     def by_level(
         cls, name: str, group: np.ndarray, levels: list[str], level: np.ndarray
-    ) -> "RandomTerm":
+    ) -> RandomTerm:
         """The usual term, in which an estimate has the effect of its own level."""
         return cls(name, group, levels, level[:, None], np.ones((len(group), 1)))
 
     @classmethod
-    def intercept(cls, name: str, group: np.ndarray) -> "RandomTerm":
+    def intercept(cls, name: str, group: np.ndarray) -> RandomTerm:
         """One effect for each group."""
         return dataclasses.replace(cls.by_level(name, group, [""], 0 * group), pattern=ONE_SD)
 
-    def of_rows(self, rows: np.ndarray) -> "RandomTerm":
+    def of_rows(self, rows: np.ndarray) -> RandomTerm:
         """The term for some of the estimates, with the levels that they have."""
         used, level = np.unique(self.level[rows], return_inverse=True)
 

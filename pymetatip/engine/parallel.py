@@ -6,15 +6,11 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
 
 import joblib
 import threadpoolctl
 
 from . import children
-
-Job = TypeVar("Job")
-Answer = TypeVar("Answer")
 
 _core_limit: ContextVar[int | None] = ContextVar("core_limit", default=None)
 
@@ -47,7 +43,9 @@ def one_blas_thread() -> Iterator[None]:
 _thread_pools = functools.cache(threadpoolctl.ThreadpoolController)
 
 
-def in_parallel(function: Callable[[Job], Answer], jobs: Sequence[Job]) -> list[Answer]:
+def in_parallel[Job, Answer](
+    function: Callable[[Job], Answer], jobs: Sequence[Job]
+) -> list[Answer]:
     """Map `function`, which mostly waits for one Stan process, over `jobs` on all cores.
 
     With fewer jobs than cores, each job may use its share of them.

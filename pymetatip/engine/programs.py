@@ -15,9 +15,8 @@ Program = str | Path
 FOLDER = Path(str(files("pymetatip.stan")))
 # CmdStan's prebuilt main.o aligns vectors to 16 bytes, and the program must agree with it.
 _AVX2 = "-mavx2 -mfma -DEIGEN_MAX_ALIGN_BYTES=16"
-WIDE_VECTORS = {"AVX512_SKX": f"{_AVX2} -mavx512f -mavx512dq -mavx512vl", "AVX2": _AVX2}
+WIDE_VECTORS = {"X86_V4": f"{_AVX2} -mavx512f -mavx512dq -mavx512vl", "X86_V3": _AVX2}
 """Compiler flags, the widest first, by NumPy's name for what they need of the processor."""
-_RENAMED = {"X86_V4": "AVX512_SKX", "X86_V3": "AVX2"}  # by NumPy 2.4
 _INCLUDE = re.compile(r"^\s*#include\s+(\S+)\s*$", re.MULTILINE)
 
 
@@ -58,5 +57,4 @@ def _with_includes(path: Path) -> str:
 def _widest_vectors() -> str:
     extensions = np.show_config(mode="dicts").get("SIMD Extensions", {})
     present = {*extensions.get("baseline", ()), *extensions.get("found", ())}
-    present |= {old for new, old in _RENAMED.items() if new in present}
     return next((flags for name, flags in WIDE_VECTORS.items() if name in present), "")

@@ -6,7 +6,6 @@ import functools
 import inspect
 import os
 import sys
-import types
 import typing
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -167,7 +166,7 @@ def _takes_names(signature: inspect.Signature, argument: str) -> bool:
 
 def _admits_mapping(annotation: Any) -> bool:
     kind = typing.get_origin(annotation) or annotation
-    if kind in (typing.Union, types.UnionType):
+    if kind is typing.Union:
         return any(map(_admits_mapping, typing.get_args(annotation)))
     return kind is Any or (isinstance(kind, type) and issubclass(kind, Mapping))
 

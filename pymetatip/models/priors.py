@@ -111,7 +111,7 @@ def _distribution(name: str, prior: Any) -> Distribution:
                 return kind(*map(float, written[2].split(",")))
             except InputError:
                 raise
-            except (TypeError, ValueError):
+            except TypeError, ValueError:
                 break
     forms = (f"{k.__name__}({', '.join(x.name for x in dataclasses.fields(k))})" for k in kinds)
     raise InputError(f"The prior for {name} must be {' or '.join(forms)}; got {prior}.")

@@ -48,7 +48,7 @@ class Regression:
     @classmethod
     def of(
         cls, studies: int, design: pd.DataFrame | None, covariates: pd.DataFrame | None, at: Any
-    ) -> "Regression":
+    ) -> Regression:
         """Each coefficient of `design`, then each subgroup's effect and their differences."""
         terms = Terms.of(studies, covariates, at)
         if design is None:
@@ -78,14 +78,14 @@ class Regression:
         return cls(x, found)
 
     @classmethod
-    def of_network(cls, effects: Effects) -> "Regression":
+    def of_network(cls, effects: Effects) -> Regression:
         """Every comparison of two treatments."""
         model = network_of_effects(effects)
         y, v, x = independent_contrasts(model)
         pairs = zip(model.targets.matrix, model.targets.comparisons or (), strict=True)
         return cls(x, [Combination("", row, True, pair=pair) for row, pair in pairs], (y, v))
 
-    def without(self, studies: Sequence[int]) -> "Regression":
+    def without(self, studies: Sequence[int]) -> Regression:
         """The same combinations, estimated without some studies."""
         return dataclasses.replace(self, design=np.delete(self.design, list(studies), 0))
 

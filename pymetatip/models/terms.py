@@ -41,7 +41,7 @@ class Terms:
     interactions: list[Interaction]
 
     @classmethod
-    def of(cls, studies: int, covariates: pd.DataFrame | None, at: Any = None) -> "Terms":
+    def of(cls, studies: int, covariates: pd.DataFrame | None, at: Any = None) -> Terms:
         """`at` gives the values of numeric covariates to report; by default their quartiles."""
         frame = pd.DataFrame(index=range(studies)) if covariates is None else covariates
         stated = _checked_values(frame, at)

@@ -22,7 +22,7 @@ def drawings(result: BorrowingPrediction) -> dict[str, Drawing]:
     return {"prediction": draw_prediction} | ({} if result.plan.empty else {"plan": draw_plan})
 
 
-def training_drawings(result: "BorrowingTraining") -> dict[str, Drawing]:
+def training_drawings(result: BorrowingTraining) -> dict[str, Drawing]:
     """The figures of a training, the main one first."""
     return {"calibration": draw_calibration, "histograms": draw_histograms}
 
@@ -68,7 +68,7 @@ def draw_plan(result: BorrowingPrediction, canvas: Canvas) -> None:
     canvas.supxlabel(paragraph(result.provenance()), fontsize=7)
 
 
-def draw_calibration(result: "BorrowingTraining", canvas: Canvas) -> None:
+def draw_calibration(result: BorrowingTraining, canvas: Canvas) -> None:
     """Observed against predicted borrowing of strength, for the two shrunken models."""
     canvas.set_size_inches(7, 3.9)
     data, panels = result.data, canvas.subplots(1, 2, sharex=True, sharey=True)
@@ -89,7 +89,7 @@ def draw_calibration(result: "BorrowingTraining", canvas: Canvas) -> None:
     canvas.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
 
 
-def draw_histograms(result: "BorrowingTraining", canvas: Canvas) -> None:
+def draw_histograms(result: BorrowingTraining, canvas: Canvas) -> None:
     """The distribution of borrowing of strength, and of each characteristic, over the corpus."""
     canvas.set_size_inches(9, 4.4)
     panels = canvas.subplots(2, 4)

@@ -43,7 +43,7 @@ class Knowledge(NamedTuple):
     """The position of the outcome that is a subset of the other, if known."""
 
     @classmethod
-    def of(cls, data: Outcomes, subset: int | None = None) -> "Knowledge":
+    def of(cls, data: Outcomes, subset: int | None = None) -> Knowledge:
         first, second = data.reported.sum(axis=0)
         r = abs(data.correlation[data.reported.all(axis=1), 0, 1])
         return cls((first, second), len(r), r.sum() / max(1, len(r)), r.max(initial=0), subset)

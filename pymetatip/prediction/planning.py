@@ -29,8 +29,8 @@ def gaps(review: PlannedReview) -> list[_Step]:
     """Outcomes that a study lacks, or that await extraction; those of the largest studies first."""
     waiting = review.reported & ~review.extracted & review.extracted.any()
     waiting &= review.reported.sum(axis=0) > 1  # without its only study an outcome has no estimate
-    steps = [_Step("obtain", i, [r]) for i, r in np.argwhere(~review.reported)]
-    steps += [_Step("extract", i, [r]) for i, r in np.argwhere(waiting)]
+    steps = [_Step("obtain", i, [r]) for i, r in np.argwhere(~review.reported).tolist()]
+    steps += [_Step("extract", i, [r]) for i, r in np.argwhere(waiting).tolist()]
     patients = review.sizes.sum(axis=1)
     return sorted(steps, key=lambda step: -patients[step.study])
 

@@ -94,7 +94,7 @@ class Calibration:
     """The quantiles of where the real BoS fell among the simulated ones."""
 
     @classmethod
-    def learnt(cls, draws: np.ndarray, observed: np.ndarray) -> "Calibration":
+    def learnt(cls, draws: np.ndarray, observed: np.ndarray) -> Calibration:
         """From draws by cases. The line runs through zero: no overlap means no borrowing."""
         mean = draws.mean(axis=0)
         ranks = ((draws < observed).mean(axis=0) + (draws <= observed).mean(axis=0)) / 2

@@ -105,7 +105,7 @@ class Result(ABC):
         title: str | None = None,
         ax: Any = None,
         dpi: float = 300,
-    ) -> "Figure":
+    ) -> "Figure":  # noqa: UP037 (quoted, so that inspect.signature needs no matplotlib)
         """Draw the main figure, or the one named `kind`.
 
         Parameters

@@ -62,7 +62,7 @@ class Folder:
             )
             if whole and needs_report:
                 whole = record["report"] == _digest(_text(self.root / report_path(name)))
-        except (OSError, ValueError, KeyError):
+        except OSError, ValueError, KeyError:
             return None
         return record["row"] if whole else None
 
@@ -120,7 +120,7 @@ def _read(path: Path) -> dict[str, Any]:
     """A record of ours; empty if it is missing or damaged."""
     try:
         record = json.loads(_text(path))
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return {}
     return record if isinstance(record, dict) else {}
 

@@ -34,7 +34,7 @@ def _refuse_to_replace_data(path: Path, ending: str) -> None:
         return
     try:
         header = (pd.read_csv if ending == ".csv" else pd.read_excel)(path, nrows=0).columns
-    except (OSError, ValueError, BadZipFile):
+    except OSError, ValueError, BadZipFile:
         header = []
     if "verdict" not in header:
         raise InputError(

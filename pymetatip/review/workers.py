@@ -15,9 +15,7 @@ from ..errors import EngineError, InputError
 from .job import Finished, Job, run_job
 
 
-def finished_jobs(
-    jobs: Iterable[Job], count: int, cores: int, dask: Any
-) -> Generator[Finished, None, None]:
+def finished_jobs(jobs: Iterable[Job], count: int, cores: int, dask: Any) -> Generator[Finished]:
     """Run the `count` jobs, and yield each as soon as it ends."""
     with ExitStack() as stack:
         if dask is None:

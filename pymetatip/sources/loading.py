@@ -3,7 +3,7 @@
 import functools
 import sys
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 
@@ -21,8 +21,6 @@ from .reading import read_table
 from .tables.arms import table_arms
 from .tables.effects import arms_suffice, has_arms, table_effects
 from .tables.layouts import KIND_WORDS
-
-Found = TypeVar("Found")
 
 
 def read_arms(
@@ -72,7 +70,7 @@ def load_arms(
     return arms
 
 
-def _or_network(load: Callable[..., Found]) -> Callable[..., Found | Effects]:
+def _or_network[Found](load: Callable[..., Found]) -> Callable[..., Found | Effects]:
     """Read a source that proves to be no pairwise analysis as a network of contrasts."""
 
     @functools.wraps(load)

@@ -22,7 +22,7 @@ class Criteria:
     control_risk: float | None = None
 
     @classmethod
-    def checked(cls, level: Any, thresholds: Any, null: Any, control_risk: Any) -> "Criteria":
+    def checked(cls, level: Any, thresholds: Any, null: Any, control_risk: Any) -> Criteria:
         """Check the arguments; `null` is checked against a model's measures."""
         if checks.level(level) > HIGHEST_LEVEL:
             raise InputError(f"level can be at most {HIGHEST_LEVEL}; got {level}.")

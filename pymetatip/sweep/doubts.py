@@ -25,7 +25,7 @@ class Doubt(NamedTuple):
     """The place on the parameter's line that decides it, if one does."""
 
 
-def doubts(sweep: "Sweep", errors: float = BORDERLINE_ERRORS) -> dict[int, Doubt]:
+def doubts(sweep: Sweep, errors: float = BORDERLINE_ERRORS) -> dict[int, Doubt]:
     """The calls that are within `errors` Monte Carlo errors, by the index of their measure."""
     model, original = sweep.model, sweep.original
     if model.tolerance is None or original.parameter is None:

@@ -28,10 +28,10 @@ class ParameterPosterior:
     @classmethod
     def from_evidence(
         cls, parameter: Parameter, anchors: Sequence[float], log_evidence: np.ndarray
-    ) -> "ParameterPosterior":
+    ) -> ParameterPosterior:
         """The prior times the anchors' marginal likelihoods, (anchor, copy)."""
 
-        def on(edges: np.ndarray) -> "ParameterPosterior":
+        def on(edges: np.ndarray) -> ParameterPosterior:
             log_likelihood = curves.interpolate(anchors, log_evidence, (edges[1:] + edges[:-1]) / 2)
             prior = np.maximum(parameter.prior_masses(edges), 1e-300)
             log_mass = log_likelihood.T + np.log(prior)

@@ -75,7 +75,7 @@ class Parameter(ABC):
         scores = self.prior.score(self._edge_values(edges), self.support)
         return np.where(scores[1:] <= 0, np.diff(ndtr(scores)), -np.diff(ndtr(-scores)))
 
-    def under_uniform(self) -> "Parameter | None":
+    def under_uniform(self) -> Parameter | None:
         """The same with a uniform prior; None if its range has no end."""
         return replace(self, prior=_Level()) if np.isfinite(self.support).all() else None
 
@@ -112,7 +112,7 @@ class Correlation(Parameter):
         prior: Prior | None = None,
         together: int | None = None,
         top: float = 0.99,
-    ) -> "Correlation":
+    ) -> Correlation:
         """The one correlation that `count` things share, at most `together` of them in a study.
 
         The default search runs from the least hundredth that they can share to `top`.

@@ -77,7 +77,7 @@ def unsettled(wanted: Sequence[Want], by_interval: bool) -> list[tuple[float, fl
 def _crossings(x: np.ndarray, margins: np.ndarray, reason: int, tolerance: float) -> Iterator[Want]:
     """A root is placed once the line across its gap, and that from just outside it, agree. For a
     margin that bends one way, those lie on either side of it."""
-    for left, column in np.argwhere(np.diff(margins > 0, axis=0)):
+    for left, column in np.argwhere(np.diff(margins > 0, axis=0)).tolist():
         f, width = margins[:, column], x[left + 1] - x[left]
         across = _root(x, f, left, left + 1)
         nearer, beyond = (left, left - 1) if across - x[left] < width / 2 else (left + 1, left + 2)

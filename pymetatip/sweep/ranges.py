@@ -40,7 +40,7 @@ def stretches(values: np.ndarray, margin: np.ndarray) -> Iterator[Stretch]:
         return values[after - 1] + share * step, min(float(error), values[-1] - values[0])
 
     changes = np.flatnonzero(np.diff(np.pad(margin[:, 0] > 0, 1)))
-    for first, after in changes.reshape(-1, 2):
+    for first, after in changes.reshape(-1, 2).tolist():
         (start, start_error), (end, end_error) = crossing(first), crossing(after)
         deepest = first + int(margin[first:after, 0].argmax())
         yield Stretch(float(start), float(end), max(start_error, end_error), deepest)

@@ -1,7 +1,6 @@
 """From checked arms and options to an arm-based model."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 from ..data.tables import Arms
 from ..errors import EngineError, InputError
@@ -16,7 +15,6 @@ from ..models.terms import Terms
 from ..sweep.parameter import Correlation, least_correlation
 from .options import Options
 
-Found = TypeVar("Found")
 ModelKind = Callable[[ArmProblem, bool], ArmModel]
 """Makes a model from a problem, and whether its SDs are equal."""
 
@@ -46,7 +44,9 @@ def arm_problem(arms: Arms, options: Options) -> ArmProblem:
     )
 
 
-def computed(problem: ArmProblem, options: Options, work: Callable[[ModelKind], Found]) -> Found:
+def computed[Found](
+    problem: ArmProblem, options: Options, work: Callable[[ModelKind], Found]
+) -> Found:
     """Do `work` by the method asked for; by default by quadrature, and if that fails by NUTS."""
     if problem.family.beta_margins:
         if options.method == "nuts":

@@ -66,7 +66,7 @@ class Options:
         self.criteria()
 
     @classmethod
-    def named(cls, options: Mapping[str, Any]) -> "Options":
+    def named(cls, options: Mapping[str, Any]) -> Options:
         """From options by name, of which any may be unknown."""
         known = [field.name for field in dataclasses.fields(cls)]
         for name in options.keys() - set(known):
@@ -77,7 +77,7 @@ class Options:
         return cls(**options)
 
     @classmethod
-    def saved(cls, settings: Mapping[str, Any]) -> "Options":
+    def saved(cls, settings: Mapping[str, Any]) -> Options:
         """Those that a result recorded, with every prior as it was then."""
         names = {field.name for field in dataclasses.fields(cls)} - {"covariates"}
         priors = Priors(**{k: v for k, v in settings["priors"].items() if v != "flat"})

@@ -80,7 +80,7 @@ class TippingResult(Result):
         """
         return Subjects(self.words(), self.tables())
 
-    def sensitivity(self, checks: str | Sequence[str] | None = None) -> "SensitivityResult":
+    def sensitivity(self, checks: str | Sequence[str] | None = None) -> "SensitivityResult":  # noqa: UP037 (quoted, so that inspect.signature can read it)
         """Repeat the analysis under other assumptions, and without each study.
 
         Parameters

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 @one_blas_thread()
-def sensitivity(result: "TippingResult", chosen: str | Sequence[str] | None) -> SensitivityResult:
+def sensitivity(result: TippingResult, chosen: str | Sequence[str] | None) -> SensitivityResult:
     """The analysis behind `result` under each variation of the `chosen` checks."""
     names = [chosen] if isinstance(chosen, str) else CHECKS if chosen is None else chosen
     names = [checks.choice("checks", name, CHECKS) for name in names]
@@ -62,7 +62,7 @@ def sensitivity(result: "TippingResult", chosen: str | Sequence[str] | None) -> 
     )
 
 
-def _check_applies(result: "TippingResult", names: Sequence[str]) -> None:
+def _check_applies(result: TippingResult, names: Sequence[str]) -> None:
     if result.settings["model"] not in VARIATIONS:
         raise InputError("sensitivity() is for the arm-based and contrast-based models.")
     if result.verdict == "not_assessable":

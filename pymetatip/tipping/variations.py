@@ -59,7 +59,7 @@ class Variation:
 class Variations(ABC):
     """The variations of one result, and the way to compute them."""
 
-    def __init__(self, result: "TippingResult") -> None:
+    def __init__(self, result: TippingResult) -> None:
         self._options = Options.saved(result.settings)
         self._studies = list(result.data["study"].unique())
         self._covariates = saved_covariates(result.data, result.settings.get("categories", {}))
@@ -89,7 +89,7 @@ class Variations(ABC):
 class ArmVariations(Variations):
     """They keep the SD structure that was chosen."""
 
-    def __init__(self, result: "TippingResult") -> None:
+    def __init__(self, result: TippingResult) -> None:
         super().__init__(result)
         sd = result.models.loc[result.models["selected"], "sd"].item()
         method = "nuts" if self._options.method == "nuts" else Options.method
@@ -185,7 +185,7 @@ def _typical_sd(family: Family) -> float:
 class ContrastVariations(Variations):
     """A default prior that came from all the studies stays as it was when one is left out."""
 
-    def __init__(self, result: "TippingResult") -> None:
+    def __init__(self, result: TippingResult) -> None:
         super().__init__(result)
         reference = result.settings.get("reference") or ""
         self._effects = Effects(result.data, reference, measure=result.settings["measure"])

@@ -50,14 +50,15 @@ starter_python <- function(chosen) {
   # Older versions of reticulate do not search.
   search <- get0("virtualenv_starter", asNamespace("reticulate"), ifnotfound = function(...) NULL)
   candidates <- if (is.null(chosen)) {
-    c(search(">=3.11"), Sys.which(c("python3", "python")))
+    # 3.14 comes first, as orjson has no wheel for a later Python and would need Rust.
+    c(search("3.14"), Sys.which("python3.14"), search(">=3.14"), Sys.which(c("python3", "python")))
   } else {
     path.expand(chosen)
   }
   python <- Find(starts, unname(candidates))
   if (is.null(python)) {
     abort(
-      "metatip_engine_error", "pymetatip needs Python 3.11 or later, and ",
+      "metatip_engine_error", "pymetatip needs Python 3.14 or later, and ",
       if (is.null(chosen)) "none was found" else paste(chosen, "is not one"), ". Install it from ",
       "https://www.python.org/downloads/ or with reticulate::install_python(), and call ",
       "use_pymetatip() again, with python = its path if it is not found."
@@ -68,7 +69,7 @@ starter_python <- function(chosen) {
 
 # Whether `python` runs, and is new enough.
 starts <- function(python) {
-  trial <- c("-c", "import sys; sys.exit(sys.version_info < (3, 11))")
+  trial <- c("-c", "import sys; sys.exit(sys.version_info < (3, 14))")
   tryCatch(run_python(python, trial)$status == 0, error = function(error) FALSE)
 }
 

@@ -16,7 +16,7 @@ use_pymetatip(path, separate = FALSE, python = NULL)
   \item{path}{A wheel of pymetatip (a \file{.whl} file); or a checkout, whose environment is created
     if need be; or a conda or virtual environment that holds pymetatip; or its Python program.}
   \item{separate}{Whether to run Python in a process of its own even if it could be embedded.}
-  \item{python}{For a wheel, the Python (3.11 or later) from which the environment is made. By
+  \item{python}{For a wheel, the Python (3.14 or later) from which the environment is made. By
     default \pkg{reticulate} looks for one.}
 }
 \details{

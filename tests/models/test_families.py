@@ -59,7 +59,10 @@ def test_beta_margins_are_the_betas_own(evaluate, trials, mu, sd, rho):  # noqa:
     ]
     weights = np.outer(*[stats.norm.pdf(z) * (z[1] - z[0])] * 2)
     exact = [
-        np.sum(weights * np.multiply(*map(stats.binom.pmf, y, n, [r.clip(1e-200) for r in risks])))
+        np.sum(
+            weights
+            * np.multiply(*map(stats.binom.pmf, y, n, [r.clip(1e-200) for r in risks], strict=True))
+        )
         for y, n in zip(problem.y, problem.n, strict=True)
     ]
     # Those that the parameters make all but impossible lie beyond the warp's knots.

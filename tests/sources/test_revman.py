@@ -59,7 +59,9 @@ def rm5():
 
 
 def csv(header, rows):
-    return pd.DataFrame(rows, columns=header.split(","), dtype=object).to_csv(index=False).encode()
+    names = header.split(",")
+    padded = [[*row, *[None] * (len(names) - len(row))] for row in rows]
+    return pd.DataFrame(padded, columns=names, dtype=object).to_csv(index=False).encode()
 
 
 def export():

@@ -36,11 +36,11 @@ def run(arguments: argparse.Namespace) -> int:
     return 1 if problems else 0
 
 
-def _problems(findings: list["Finding"]) -> list[str]:
+def _problems(findings: list[Finding]) -> list[str]:
     return [finding.part for finding in findings if finding.needed and not finding.ok]
 
 
-def _paragraph(finding: "Finding") -> str:
+def _paragraph(finding: Finding) -> str:
     state = "ok" if finding.ok else "PROBLEM" if finding.needed else "optional"
     head = f"{finding.part:<12}{state:<10}"
     return textwrap.fill(

@@ -41,11 +41,15 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _parser(chosen: list[str]) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="pymetatip", description="Tipping points and borrowing of strength for meta-analyses."
+        prog="pymetatip",
+        description="Tipping points and borrowing of strength for meta-analyses.",
+        suggest_on_error=True,
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, summary in _COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=summary)
+        command = commands.add_parser(
+            name, help=summary, description=summary, suggest_on_error=True
+        )
         if name in chosen:
             module = importlib.import_module(f"{__package__}.{name}")
             module.add_arguments(command)

@@ -103,7 +103,7 @@ def check_outputs(arguments: argparse.Namespace) -> None:
             check_output(typed[option], endings)
 
 
-def write_output(result: "Result", arguments: argparse.Namespace) -> None:
+def write_output(result: Result, arguments: argparse.Namespace) -> None:
     """Print `result`, then save what was asked for."""
     print(result.to_json() if arguments.json else result.to_text(**given(arguments, "digits")))
     if arguments.plot:

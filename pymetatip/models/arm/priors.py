@@ -35,7 +35,7 @@ class ArmPriors:
     rho: RhoPrior
 
     @classmethod
-    def of(cls, chosen: Priors, family: Family, least_rho: float) -> "ArmPriors":
+    def of(cls, chosen: Priors, family: Family, least_rho: float) -> ArmPriors:
         """Fill in what was not `chosen`; rho cannot fall below `least_rho`."""
         is_paper = isinstance(chosen, PaperPriors)
         usual = _vague(family, least_rho) if is_paper else family.default_priors()

@@ -90,7 +90,7 @@ class ArmProblem:
         tie = self.priors.sd_ratio if sds > 1 else None
         return Spread(stretched(self.priors.sd, 1 / self.family.unit), sds, tie)
 
-    def without(self, studies: Sequence[int]) -> "ArmProblem":
+    def without(self, studies: Sequence[int]) -> ArmProblem:
         """The same without some studies. Units, priors and terms stay those of them all."""
         y, n, matrix = (np.delete(a, list(studies), 0) for a in (self.y, self.n, self.terms.matrix))
         terms = dataclasses.replace(self.terms, matrix=matrix)

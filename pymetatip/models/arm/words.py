@@ -25,7 +25,7 @@ _ARM_TEXT = {"binary": "{:.0f}/{:.0f}", "rate": "{:.0f}/{:g}", "mean": "{:.4g} (
 _ARM_KEY = {"binary": "events/people", "rate": "events/person-time", "mean": "mean (SD), people"}
 
 
-def arm_words(settings: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) -> "ArmWords":
+def arm_words(settings: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) -> ArmWords:
     """The words that suit the number of treatments."""
     network = "data" in tables and tables["data"]["treatment"].nunique() > 2
     return (NetworkWords if network else PairWords)(settings, tables)

@@ -87,7 +87,7 @@ def fit_all(problems: Sequence[Problem]) -> list[ModelFit]:
     packed = [_packed(problem) for problem in problems]
     found = _run(packed)
     ends = np.cumsum([each.lengths for each in packed], axis=0)[:-1].T
-    parts = map(np.split, (found["bos"], found["fits"], found["splits"]), ends)
+    parts = map(np.split, (found["bos"], found["fits"], found["splits"]), ends, strict=True)
     fits = []
     for problem, each, bos, rows, split in zip(problems, packed, *parts, strict=True):
         versions = each.settings["versions"]

@@ -112,7 +112,7 @@ def _with_erased(studies: Studies, arms: Values, erased: np.ndarray, labels: lis
     if studies.kind == "rate":  # the times survive, and drop00 erases only counts of 0
         return np.where(erased & np.isnan(arms), 0, arms)
     assert studies.sizes is not None
-    treated, control = map(_arms_like, (studies, studies), arms, ("_t", "_c"))
+    treated, control = map(_arms_like, (studies, studies), arms, ("_t", "_c"), strict=True)
     whole = distinct([joined(first, second) for first in treated for second in control])
     found = [
         reading.arms
@@ -152,7 +152,9 @@ def _withheld(kind: str, reading: Reading, blank: np.ndarray, labels: list[str])
     measure = reading.measure if reading.measure in measures else measures[0]
     complete = (arms[:, -1] > 0).all(axis=0) & np.isfinite(arms).all(axis=(0, 1))
     double_zero = complete & is_double_zero(kind, arms) & (len(arms) == 2)
-    needs_correction = complete & ~np.isfinite(effect_size(str(measure), *arms)).all(axis=0)
+    needs_correction = complete & ~np.isfinite(np.array(effect_size(str(measure), *arms))).all(
+        axis=0
+    )
     # Another row of the same sort that has a yi shows that R would have given this one a yi too.
     computable = complete & (~needs_correction | (needs_correction & ~blank).any())
     computable &= ~double_zero | (double_zero & ~blank).any()

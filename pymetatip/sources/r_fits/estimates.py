@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -11,11 +10,12 @@ from ...data.tables import LOG_MEASURES, FittedEstimate, Source
 from .estimate_proof import standard_errors
 from .studies import RFit, Studies
 
-AnySource = TypeVar("AnySource", bound=Source)
 _DEFAULT_WORDS = ("", "Experimental", "Control")
 
 
-def described(source: AnySource, studies: Studies, measure: str, pools: bool = True) -> AnySource:
+def described[AnySource: Source](
+    source: AnySource, studies: Studies, measure: str, pools: bool = True
+) -> AnySource:
     """`source` with what is known of its fit. `pools` says that the fit's rows share a contrast."""
     fit, shown = studies.fit, None
     if fit and pools and studies.overall and fit.design is None:
@@ -46,7 +46,7 @@ def contrast_estimate(fit: RFit, weights: np.ndarray, measure: str) -> FittedEst
     return _natural(fit, measure, ends, 0, "arm-level", None)
 
 
-def turned(source: AnySource) -> AnySource:
+def turned[AnySource: Source](source: AnySource) -> AnySource:
     """`source` with all that its fit says reversed, as if the arms were exchanged."""
     fit, moderators = source.fit, source.moderators
     if fit:

@@ -11,7 +11,7 @@ from ...data.covariates import study_covariates
 from ...data.tables import Moderators, Source
 from ...errors import InputError
 from ...results.text import listing
-from .estimates import AnySource, single_tau2
+from .estimates import single_tau2
 from .studies import Studies
 
 INTERCEPT = "intrcpt"
@@ -35,7 +35,9 @@ def rows_in_model(studies: Studies, labels: list[str], notes: list[str]) -> np.n
     return kept
 
 
-def with_moderators(source: AnySource, studies: Studies, labels: list[str]) -> AnySource:
+def with_moderators[AnySource: Source](
+    source: AnySource, studies: Studies, labels: list[str]
+) -> AnySource:
     """`source` with the moderators of a fit whose rows have these study `labels`."""
     if studies.covariates is not None:
         return with_asked_covariates(source, studies, labels)
@@ -67,7 +69,9 @@ def with_moderators(source: AnySource, studies: Studies, labels: list[str]) -> A
     )
 
 
-def with_asked_covariates(source: AnySource, studies: Studies, labels: list[str]) -> AnySource:
+def with_asked_covariates[AnySource: Source](
+    source: AnySource, studies: Studies, labels: list[str]
+) -> AnySource:
     """`source` with the user's ``covariates=``, which replace any moderators of the fit."""
     if studies.covariates is None:
         return source

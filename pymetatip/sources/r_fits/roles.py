@@ -35,12 +35,12 @@ class Grouping:
     labels: list[str]
 
     @classmethod
-    def of(cls, name: str, values: Sequence[str] | np.ndarray) -> "Grouping":
+    def of(cls, name: str, values: Sequence[str] | np.ndarray) -> Grouping:
         index, labels = pd.factorize(np.array(values, dtype=object))
         return cls(name, index, labels.tolist())
 
     @classmethod
-    def coded(cls, name: str, factor: dict[str, np.ndarray]) -> "Grouping":
+    def coded(cls, name: str, factor: dict[str, np.ndarray]) -> Grouping:
         """From what ``coded`` in ``extract-multivariate.R`` gives."""
         used, index = np.unique(factor["index"] - 1, return_inverse=True)
         return cls(name, index, factor["labels"][used].tolist())

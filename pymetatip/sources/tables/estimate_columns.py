@@ -81,7 +81,9 @@ def estimate_columns(
         roles = match_columns(table, _KNOWN | {"ri": _CORRELATIONS, "ni": ("n",)}, columns)
         if not {"ri", "ni"} <= set(roles):
             return None
-        kept = {role: roles[role] for role in ("study", "ri", "ni") if role in roles}
+        kept: dict[str, str] = {
+            role: roles[role] for role in ("study", "ri", "ni") if role in roles
+        }
         return EstimateColumns(kept, asked, "ZCOR", None, 0.95)
     else:
         return None

@@ -49,7 +49,7 @@ def read_estimates(
     measure = _measure([own, found.measure, stated], asked)
     estimate, limits = _with_limits(table, found, studies)
     se = _standard_errors(table, found, studies)
-    if not {"vi", "sei"} & set(found.roles) and np.isnan(limits).all():
+    if not {"vi", "sei"} & set(found.roles) and np.isnan(np.array(limits)).all():
         raise InputError(
             "Cannot find the variances (vi), standard errors (sei) or limits (lower, upper) among: "
             f'{listing(table, 30)}. Name them with columns=, such as {{"sei": "SE"}}.'
@@ -61,7 +61,7 @@ def read_estimates(
         refuse(estimate <= 0, column, studies, problem)
         notes.append(f'The column "{found.estimate}" holds ratios, and was analysed as their logs.')
     yi = np.log(estimate) if is_ratio else estimate
-    if not np.isnan(limits).all():
+    if not np.isnan(np.array(limits)).all():
         reported = Reported(column, studies, estimate, limits, found.level)
         se = _with_intervals(reported, se, is_ratio, measure, notes)
     elif is_ratio:
@@ -146,7 +146,7 @@ def _with_limits(
     estimate, *limits = number_parts(table[found.estimate], _WITH_INTERVAL, studies)
     if {"lower", "upper"} <= set(found.roles):
         limits = [numbers(table[found.roles[role]], studies) for role in ("lower", "upper")]
-    elif "interval" in found.roles and np.isnan(limits).all():
+    elif "interval" in found.roles and np.isnan(np.array(limits)).all():
         column = table[found.roles["interval"]]
         unread = [not is_absent(c) and not _INTERVAL.fullmatch(label(c)) for c in column.tolist()]
         if not (any(unread) and {"vi", "sei"} & set(found.roles)):

@@ -12,7 +12,7 @@ import numpy as np
 from .... import engine
 from .likelihood import Evaluation, Likelihood, Points
 
-Steps = Generator[tuple[Points, frozenset[str]], Evaluation, None]
+Steps = Generator[tuple[Points, frozenset[str]], Evaluation]
 """Work that pauses for Stan: it yields points and what it wants to know of them."""
 
 _POINTS_A_RUN = 2**16

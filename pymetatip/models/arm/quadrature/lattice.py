@@ -24,7 +24,7 @@ class Lattices:
     shifts: np.ndarray
 
     @classmethod
-    def random(cls, dimensions: int, replicates: int, rng: np.random.Generator) -> "Lattices":
+    def random(cls, dimensions: int, replicates: int, rng: np.random.Generator) -> Lattices:
         """Each is also turned and mirrored at random, so that no direction resonates in all."""
         shape = (dimensions, replicates)
         searched = _FOR_THREE if dimensions == 3 else GENERATORS[:dimensions]

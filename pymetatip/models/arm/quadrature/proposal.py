@@ -32,7 +32,7 @@ class _FreeForm:
     """At each knot."""
 
     @classmethod
-    def fitted(cls, residual: np.ndarray, weights: np.ndarray, widening: float) -> "_FreeForm":
+    def fitted(cls, residual: np.ndarray, weights: np.ndarray, widening: float) -> _FreeForm:
         order = np.argsort(residual)
         cdf = np.cumsum(weights[order]) - weights[order] / 2
         return cls(widening * _guarded(np.interp(expit(_KNOT_LOGITS), cdf, residual[order])))
@@ -55,7 +55,7 @@ class _NearNormal:
     skew: float
 
     @classmethod
-    def fitted(cls, residual: np.ndarray, weights: np.ndarray, widening: float) -> "_NearNormal":
+    def fitted(cls, residual: np.ndarray, weights: np.ndarray, widening: float) -> _NearNormal:
         mean = weights @ residual
         variance, third = (weights @ (residual - mean) ** power for power in (2, 3))
         skew = np.arctanh(np.clip(third / variance**1.5 / (3 * _BEND), -0.9, 0.9))
@@ -93,7 +93,7 @@ class Proposal:
     coordinates: list[_Coordinate]
 
     @classmethod
-    def fitted(cls, x: np.ndarray, log_weights: np.ndarray, free_form: np.ndarray) -> "Proposal":
+    def fitted(cls, x: np.ndarray, log_weights: np.ndarray, free_form: np.ndarray) -> Proposal:
         """The best match to weighted points, (coordinate, point).
 
         The first few of the coordinates marked `free_form` are those that lead.

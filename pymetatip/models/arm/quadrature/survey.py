@@ -72,7 +72,7 @@ class Survey:
     """For each coordinate, whether the proposal must learn its whole shape."""
 
     @classmethod
-    def of(cls, found: Evaluation, all_sds: int, problem: ArmProblem) -> "Survey":
+    def of(cls, found: Evaluation, all_sds: int, problem: ArmProblem) -> Survey:
         """Keep the modes that could matter; the map's error grows with the number of studies."""
         sds = surveyed(all_sds)
         height, near = found.log_weight, _neighbours(sds)
