@@ -2,9 +2,9 @@
 
 import itertools
 import math
-import os
 import re
 from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -203,7 +203,7 @@ def _lack_a_control(run: list[Entry]) -> bool:
         return False
     if len(whole) == len(run) or _are_named_as_arms(run):
         return len(whole) < len(run)
-    shared = len(os.path.commonprefix([entry.label for entry in run]))
+    shared = len(_shared_start([entry.label for entry in run]))
     if any(re.search(r"[^\W\d]{3}", entry.label[shared:]) for entry in run):
         lone = next(entry for entry in run if len(entry.arms) == 1)
         others = listing(entry.label for entry in run if entry is not lone)
@@ -233,7 +233,7 @@ def _merged(group: list[Entry], kind: str, control: str, notes: list[str]) -> En
         if not _is_divided(group, name):
             listed[name] = list(dict.fromkeys(listed[name]))
     arms = {name: pooled_arm(values, kind) for name, values in listed.items()}
-    words = os.path.commonprefix([re.split(r"(?=[\s_(,:;-])", name) for name in labels])
+    words = _shared_start([re.split(r"(?=[\s_(,:;-])", name) for name in labels])
     name = "".join(words).strip(" _(,:;-") or " + ".join(labels)
     shown = "; ".join(
         f"{treatment} {shown_arm(values, kind)}" for treatment, values in arms.items()
@@ -284,3 +284,9 @@ def _numbered(
             f"trials: {listing(repeated, 50)}."
         )
     return entries
+
+
+def _shared_start(sequences: Sequence[Sequence[str]]) -> list[str]:
+    """The characters or words with which they all begin."""
+    places = zip(*sequences, strict=False)
+    return [same[0] for same in itertools.takewhile(lambda each: len(set(each)) == 1, places)]
