@@ -32,7 +32,9 @@ vector marginal_log_odds_cloglog(vector mu, vector sd) {
   vector[B] risk = zeros_vector(B);
   vector[B] no_risk = zeros_vector(B);
   real z = -8;
-  while (z < 6 + fmin(widest, 30)) {
+  // The risk's integrand peaks at z = sd, or sooner where the hazard reaches 1.
+  real last = 6 + fmin(fmax(max(fmin(sd, -mu ./ sd)), 0), 30);
+  while (z < last) {
     vector[B] hazard = exp(mu + z * sd);
     vector[B] survival = exp(-hazard);
     no_risk += exp(-0.5 * z * z) * survival;
@@ -50,6 +52,17 @@ vector marginal_log_odds_cloglog(vector mu, vector sd) {
 vector marginal_log_odds(vector mu, vector sd, int link, int approximate) {
   int B = rows(mu);
   vector[B] result;
+  if (link != 2 && !approximate && B >= 64 && max(sd) > 8) {
+    // The largest SD sets the step for all, so the few that are wide go apart.
+    array[B] int order = sort_indices_asc(sd);
+    array[B - B %/% 8] int narrow = order[ : B - B %/% 8];
+    array[B %/% 8] int wide = order[size(narrow) + 1 : ];
+    if (sd[narrow[size(narrow)]] < max(sd) / 2) {
+      result[narrow] = marginal_log_odds(mu[narrow], sd[narrow], link, 0);
+      result[wide] = marginal_log_odds(mu[wide], sd[wide], link, 0);
+      return result;
+    }
+  }
   if (link == 2) {
     result = link_log_odds(mu ./ sqrt(1 + sd .* sd), 2);
   } else if (link == 3) {
