@@ -19,6 +19,11 @@ def distinct_analyses() -> list[pd.DataFrame]:
     return list(first.values())
 
 
+def has_information(table: pd.DataFrame) -> bool:
+    """Whether anyone had an event, and anyone had none."""
+    return 0 < table[["events_t", "events_c"]].sum().sum() < table[["n_t", "n_c"]].sum().sum()
+
+
 def is_held_out(review: str) -> bool:
     """Whether a review is in the half from which the default priors were not learnt."""
     return hashlib.sha256(review.encode()).digest()[0] % 2 == 1

@@ -15,6 +15,8 @@ from pymetatip.sources.loading import load_arms
 from .models import problem_of
 
 SAVED = Path(__file__).parents[1] / "tests" / "models" / "families_jags.json"
+# JAGS inverts the beta's distribution function at every step. Its chains of means mix slowly.
+_ITERATIONS = {"beta-binomial": 20_000, "normal": 1_000_000}
 _BCG = (
     "with(metadat::dat.bcg, data.frame(ai = tpos, bi = tneg, ci = cpos, di = cneg, ablat, alloc))"
 )
@@ -84,7 +86,6 @@ def jags_fit(arms: Arms, family: str, rho: float | None, iterations: int = 100_0
 if __name__ == "__main__":
     lines = []
     for name, (_, family, _) in CASES.items():
-        # JAGS inverts the beta's distribution function at every step, so those chains are shorter.
-        fit = jags_fit(case_arms(name), family, None, 20_000 if "beta" in family else 100_000)
+        fit = jags_fit(case_arms(name), family, None, _ITERATIONS.get(family, 100_000))
         lines.append(json.dumps({"case": name, "limits": fit["limits"], "errors": fit["errors"]}))
     SAVED.write_text("[\n" + ",\n".join(lines) + "\n]\n")

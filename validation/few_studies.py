@@ -3,9 +3,6 @@
 Draw k studies from a large analysis of a review that the priors never saw. Does their 95% interval
 for the conditional log odds ratio hold the REML estimate of the other studies? The interval score
 is the width plus 40 times any miss, and lower is better.
-
-The package's priors are tried on the held-out half of the reviews. The other half gets priors that
-are learnt in the same way from the held-out one.
 """
 
 import sys
@@ -17,8 +14,7 @@ import pandas as pd
 import pymetatip as mt
 from pymetatip import engine
 
-from .cochrane_corpus import COUNTS, by_review, is_held_out
-from .learn_priors import halves, learn
+from .cochrane_corpus import COUNTS, by_review, has_information
 from .models import quick_limits
 
 SIZES = (2, 3, 5)
@@ -38,13 +34,8 @@ def metafor(table: pd.DataFrame, test: str = "z") -> np.ndarray:
     return np.array(robjects.r(_METAFOR)(counts, test))
 
 
-def has_information(table: pd.DataFrame) -> bool:
-    """Whether anyone had an event, and anyone had none."""
-    return 0 < table[["events_t", "events_c"]].sum().sum() < table[["n_t", "n_c"]].sum().sum()
-
-
-def trials(table: pd.DataFrame, draws: int, priors: mt.Priors | None) -> list[dict]:
-    """A row for each draw, size and method."""
+def trials(table: pd.DataFrame, draws: int, ours: dict) -> list[dict]:
+    """A row for each draw, size and method. `ours` names the priors to try in our model."""
     table, rows = table[(table["n_t"] > 0) & (table["n_c"] > 0)], []
     rng = np.random.default_rng([len(table), table["n_t"].sum()])
     rate = table[["events_t", "events_c"]].sum().sum() / table[["n_t", "n_c"]].sum().sum()
@@ -55,7 +46,9 @@ def trials(table: pd.DataFrame, draws: int, priors: mt.Priors | None) -> list[di
         with engine.limit_cores(1), engine.one_blas_thread():
             turner = mt.tipping_point(few, model="contrast", thresholds=()).original.iloc[0]
             limits = {
-                "Our defaults": quick_limits(few, "conditional_OR", priors)[[0, 2]],
+                name: quick_limits(few, "conditional_OR", priors)[[0, 2]]
+                for name, priors in ours.items()
+            } | {
                 "Turner's prior": np.log(turner[["lower", "upper"]].to_numpy(float)),
                 "REML": metafor(few)[[0, 2]],
                 "Hartung-Knapp": metafor(few, "knha")[[0, 2]],
@@ -65,6 +58,7 @@ def trials(table: pd.DataFrame, draws: int, priors: mt.Priors | None) -> list[di
             miss = max(lower - truth, truth - upper, 0)
             rows.append(
                 {"review": table["review"].iloc[0], "k": k, "method": method, "rare": rate < RARE}
+                | {"truth": truth}
                 | {"covers": miss == 0, "width": upper - lower, "score": upper - lower + 40 * miss}
             )
     return rows
@@ -83,14 +77,9 @@ def summary(rows: pd.DataFrame) -> pd.DataFrame:
 
 if __name__ == "__main__":
     draws = int(sys.argv[1]) if sys.argv[1:] else 20
-    jobs = [
-        joblib.delayed(trials)(table, draws, priors)
-        for held_out, priors in ((True, None), (False, learn("logit", *halves(turned=True))))
-        for table in by_review(held_out, fewest=14, most=200, each=2)
-    ]
+    tables = by_review(held_out=True, fewest=14, most=200, each=2)
+    jobs = (joblib.delayed(trials)(table, draws, {"Our defaults": None}) for table in tables)
     found = pd.DataFrame([row for rows in joblib.Parallel(n_jobs=-1)(jobs) for row in rows])
-    held = found["review"].map(is_held_out)
-    parts = {"All": found, "Held-out half": found[held], "Other half": found[~held]}
-    for title, rows in (parts | {f"Risk under {RARE:.0%}": found[found["rare"]]}).items():
+    for title, rows in (("All", found), (f"Risk under {RARE:.0%}", found[found["rare"]])):
         print(f"{title}: {len(rows) // 4} draws from {rows['review'].nunique()} reviews")
         print(summary(rows).to_string())

@@ -13,8 +13,8 @@ import pymetatip as mt
 from pymetatip import engine
 from pymetatip.sweep.rules import conclusion
 
-from .cochrane_corpus import COUNTS, by_review
-from .few_studies import has_information, metafor
+from .cochrane_corpus import COUNTS, by_review, has_information
+from .few_studies import metafor
 from .models import quick_limits
 
 EARLY = 4

@@ -25,7 +25,16 @@ class Update:
     @property
     def surprise(self) -> float:
         """How far the data alone lie from what the prior foretold, in SDs (Box 1980)."""
-        return self.centre / np.sqrt(max(1 - self.variance, 0.25))
+        return self.centre / np.sqrt(self._datas_share)
+
+    @property
+    def pull(self) -> float:
+        """About how far the prior has moved the estimate, in the posterior's SDs."""
+        return abs(self.centre) * np.sqrt(max(self.variance, 0)) / self._datas_share
+
+    @property
+    def _datas_share(self) -> float:
+        return max(1 - self.variance, 0.25)
 
 
 def about_prior(

@@ -5,22 +5,22 @@ from .priors import Priors
 
 LEARNT = {
     "logit": Priors(
-        effect=StudentT(5, 0, 1.0),
-        sd=LogT(5, -0.02, 0.37),
-        sd_ratio=LogT(3, 0, 0.09),
-        rho=FisherNormal(1.88, 0.79),
+        effect=StudentT(5, 0, 0.94),
+        sd=LogT(5, -0.03, 0.37),
+        sd_ratio=LogT(3, 0, 0.06),
+        rho=FisherNormal(1.94, 0.96),
     ),
     "probit": Priors(
-        effect=StudentT(5, 0, 0.54),
-        sd=LogT(5, -0.68, 0.38),
-        sd_ratio=LogT(3, 0, 0.09),
-        rho=FisherNormal(1.84, 0.78),
+        effect=StudentT(5, 0, 0.5),
+        sd=LogT(5, -0.68, 0.37),
+        sd_ratio=LogT(3, 0, 0.06),
+        rho=FisherNormal(1.89, 0.96),
     ),
     "cloglog": Priors(
-        effect=StudentT(5, 0, 0.84),
-        sd=LogT(5, -0.19, 0.39),
-        sd_ratio=LogT(3, 0, 0.09),
-        rho=FisherNormal(1.9, 0.77),
+        effect=StudentT(5, 0, 0.76),
+        sd=LogT(5, -0.2, 0.39),
+        sd_ratio=LogT(3, 0, 0.07),
+        rho=FisherNormal(1.98, 0.96),
     ),
 }
 """From Cochrane reviews, as ``python -m validation.learn_priors`` prints them."""

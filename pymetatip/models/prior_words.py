@@ -13,7 +13,7 @@ _SOURCES = {
     "paper": "the vague choice of Han et al. (2024)",
     "weak": "chosen to carry little information",
     "learnt": _LEARNT,
-    "widened": "twice as wide as the effects found in Cochrane reviews",
+    "widened": "set wider than the effects found in Cochrane reviews",
     "learnt_for_hazards": f"{_LEARNT}, on the scale of log hazards",
     "matched_to_rhodes": "matched to the heterogeneity that Rhodes et al. (2015) found, with the "
     "correlation and the ratio of SDs as in Cochrane reviews of binary outcomes",

@@ -13,6 +13,7 @@ from .problem import ArmProblem
 
 _FEW_STUDIES = 3
 _MEANS_CONFLICT = 2.58
+_NOTABLE_PULL = 0.5
 
 
 def about_data(problem: ArmProblem) -> list[str]:
@@ -52,8 +53,16 @@ def _about_means(problem: ArmProblem, moments: np.ndarray) -> list[str]:
                 f"The prior for the means, not the data, limits the size of the effect: every "
                 f"study has {what} in the {listing(names[open_ended])} arm."
             )
-    surprises = np.array([Update(mean, square - mean**2).surprise for mean, square in moments])
-    conflicts = abs(surprises) > _MEANS_CONFLICT
+    updates = [Update(mean, square - mean**2) for mean, square in moments]
+    conflicts = np.array([abs(update.surprise) > _MEANS_CONFLICT for update in updates])
+    pulled = np.array([update.pull > _NOTABLE_PULL for update in updates])
+    # Of the others, more is said already.
+    pulled = (pulled & ~conflicts & problem.bounded & problem.bounded[0])[1:]
+    if problem.priors.effect and pulled.any():
+        found.append(
+            f"The prior for the effect pulls the difference between {listing(names[1:][pulled])} "
+            f"and {names[0]} towards none, as the data are too few to outweigh it."
+        )
     if problem.priors.effect and conflicts[1:].any():
         found.append(
             f"The data conflict with the prior for the effect: {listing(names[1:][conflicts[1:]])} "
