@@ -73,7 +73,7 @@ def _stan_json(data: Data) -> bytes:
 
 
 def _numbers(row: bytes) -> np.ndarray:
-    whole = not row.translate(None, b"[]0123456789,-")  # and so read three times as fast
+    whole = not any(mark in row for mark in b".en")  # and so read three times as fast
     return np.fromstring(row[1:-1], np.int64 if whole else float, sep=",").astype(float)
 
 

@@ -64,8 +64,10 @@ def _cells(column: pd.Series) -> list[Any]:
     values = column.tolist()
     if column.dtype == float:
         odd = ~np.isfinite(column.to_numpy())
-    else:
+    elif column.dtype.kind == "f" or column.dtype == object:
         odd = (column.isna() | column.isin(_INFINITIES)).to_numpy()
+    else:
+        odd = np.asarray(column.array.isna())
     for place in np.flatnonzero(odd):
         values[place] = _cell(values[place])
     return values

@@ -14,7 +14,7 @@ from ..errors import InputError
 Range = tuple[float, float]
 
 _LINE_LIMIT = 10.0  # tanh(10) is within 5e-9 of 1
-_ANCHOR_SPACING = 0.67
+_ANCHOR_SPACING = 0.85
 _STEEP = -2.5  # below this, most curves bend too fast for that spacing
 _USUAL = np.append(np.arange(-99, 100) / 100, (0.995, 0.999, 0.9995, 0.9999))
 
@@ -154,7 +154,7 @@ class Correlation(Parameter):
         # They move onto tabulated values, which near the ends leaves few to interpolate.
         usual = self.to_line(_USUAL)
         nearest = usual[abs(usual[:, None] - even).argmin(axis=0)]
-        near = (abs(nearest - even) < 0.2) & (even > even[0]) & (even < even[-1])
+        near = (abs(nearest - even) < 0.12) & (even > even[0]) & (even < even[-1])
         return np.unique(np.where(near, nearest, even)).tolist()
 
     def _edge_values(self, edges: np.ndarray) -> np.ndarray:

@@ -73,7 +73,8 @@ def summarise(
         cell = np.repeat(np.arange(len(sizes)) * replicates, sizes) + index // weights.shape[1]
         below = np.bincount(cell, share, len(sizes) * replicates).reshape(-1, replicates).cumsum(0)
         excess = replicates * (below[np.searchsorted(rising, at)] - at[:, None] * below[-1])
-        quantiles[:, measure] = np.interp(copies(at, -excess.T), cdf, draws[index])
+        # Transposed, so that each search starts next to its answer.
+        quantiles[:, measure] = np.interp(copies(at, -excess.T).T, cdf, draws[index]).T
     near, table = np.split(quantiles, [around.size], axis=-1)
     near = near.reshape(*near.shape[:2], *around.shape)
     raw = near[..., len(_WINDOW) // 2]

@@ -48,34 +48,37 @@ class Spread:
 
     def sds(self, x: np.ndarray) -> np.ndarray:
         """The SDs at those coordinates."""
-        if not self.tie:
-            return self.sizes(x)
-        ratios = np.tensordot(helmert(self.count), _ratios(x)[0], axes=1)
-        return np.minimum(
-            self.sizes(x) * np.exp((self.tie_shape[0] / np.sqrt(2) * ratios).clip(-30, 30)),
-            10 * LARGEST_SD,
-        )
+        return self._tied(self.sizes(x), x)
 
-    def log_prior(self, x: np.ndarray) -> np.ndarray:
-        """The log density of the coordinates, up to a constant that is the same for any prior."""
+    def weighed(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """With the coordinates' log density, up to a constant that is the same for any prior."""
         sizes, log_slope = self._sizes(x)
         density = (self.prior.log_density(sizes) + log_slope).sum(axis=0)
+        if self.tie:
+            ratios, log_jacobian = _ratios(x)
+            df, squares = self.tie_shape[1], (ratios**2).sum(axis=0)
+            density += log_jacobian
+            density -= ((df + len(x) - 1) * np.log1p(squares / df) if df else squares) / 2
+        return self._tied(sizes, x), density
+
+    def _tied(self, sizes: np.ndarray, x: np.ndarray) -> np.ndarray:
         if not self.tie:
-            return density
-        ratios, log_jacobian = _ratios(x)
-        df, squares = self.tie_shape[1], (ratios**2).sum(axis=0)
-        density += log_jacobian
-        return density - ((df + len(x) - 1) * np.log1p(squares / df) if df else squares) / 2
+            return sizes
+        ratios = np.tensordot(helmert(self.count), _ratios(x)[0], axes=1)
+        return np.minimum(
+            sizes * np.exp((self.tie_shape[0] / np.sqrt(2) * ratios).clip(-30, 30)),
+            10 * LARGEST_SD,
+        )
 
     def _sizes(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """With the log of each one's slope in its coordinate."""
         own = x[:1] if self.tie else x
         if shape := log_shape(self.prior):
             # Steps lengthen in the tails, where data that overrule the prior lie.
-            bent = 0.85 * own.clip(-20, 20)
-            wanted = shape[0] + 1.3 * shape[1] * np.sinh(bent)
+            grown = np.exp(0.85 * own.clip(-20, 20))  # cheaper than sinh and cosh
+            wanted = shape[0] + 0.65 * shape[1] * (grown - 1 / grown)
             log_size = wanted.clip(-30, np.log(LARGEST_SD))
-            log_slope = log_size + np.log(1.3 * 0.85 * shape[1] * np.cosh(bent))
+            log_slope = log_size + np.log(0.65 * 0.85 * shape[1] * (grown + 1 / grown))
             return np.exp(log_size), np.where(log_size == wanted, log_slope, -1e3)
         lower, upper = self.prior.limits(SUPPORT)
         sizes = np.clip(lower + (upper - lower) * ndtr(own), lower, upper)

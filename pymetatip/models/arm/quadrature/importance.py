@@ -121,11 +121,6 @@ class AnchorSampler:
         self.draws, self._effort, self._wants = Draws(**parts), effort, wants
 
     def _points(self, x: np.ndarray, log_density: np.ndarray) -> Points:
-        sd, means = x[: self._sds], x[self._sds :]
-        return Points(
-            self._rho,
-            self._spread.sds(sd),
-            means,
-            log_density - self._spread.log_prior(sd),
-            random_offsets(x.shape[1], self._rng),
-        )
+        sd, log_prior = self._spread.weighed(x[: self._sds])
+        offsets = random_offsets(x.shape[1], self._rng)
+        return Points(self._rho, sd, x[self._sds :], log_density - log_prior, offsets)

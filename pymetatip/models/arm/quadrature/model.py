@@ -19,7 +19,6 @@ from .proposal import efficiency
 
 _LAST_FIT_STAGE = 4  # the probit link's penalty has tails so heavy that more gains little
 _CONCEIVABLE = 3.5  # prior scores
-_NEAR_ONE, _LEVEL = 3, 0.01  # on rho's line, and in log evidence
 _DIC_SLACK = 0.005  # of rho's posterior; the deviance changes by a few points across it
 _NETWORK_TOLERANCE = 0.75  # for four coefficients; a lattice gains less in many dimensions
 
@@ -56,11 +55,6 @@ class QuadratureModel(ArmModel):
 
     def first_efforts(self) -> Efforts:
         anchors = self.problem.rho.anchors()
-        # If the survey finds that the evidence has levelled off near 1, the curves have too.
-        if anchors[-3] > _NEAR_ONE and self._samplers.keys() >= set(anchors[-3:]):
-            rough = [self._samplers[anchor].rough_log_evidence() for anchor in anchors[-3:]]
-            if np.ptp(rough) < _LEVEL:
-                del anchors[-2]
         known = [*self._fit_stages, *anchors]
         return {a: self.usual_effort * (anchors[0] <= a <= anchors[-1]) for a in known}
 
