@@ -11,12 +11,17 @@ BY = ["review", "analysis"]
 COUNTS = ["events_t", "n_t", "events_c", "n_c"]
 
 
-def distinct_analyses() -> list[pd.DataFrame]:
+def distinct(rows: pd.DataFrame) -> list[pd.DataFrame]:
     """Each analysis whose counts do not repeat those of an earlier one."""
     first: dict[tuple, pd.DataFrame] = {}
-    for _, table in pd.read_csv(CORPUS, keep_default_na=False).groupby(BY, sort=False):
+    for _, table in rows.groupby(BY, sort=False):
         first.setdefault(tuple(sorted(map(tuple, table[COUNTS].to_numpy()))), table)
     return list(first.values())
+
+
+def distinct_analyses() -> list[pd.DataFrame]:
+    """Those of the Cochrane file."""
+    return distinct(pd.read_csv(CORPUS, keep_default_na=False))
 
 
 def has_information(table: pd.DataFrame) -> bool:
@@ -24,18 +29,23 @@ def has_information(table: pd.DataFrame) -> bool:
     return 0 < table[["events_t", "events_c"]].sum().sum() < table[["n_t", "n_c"]].sum().sum()
 
 
-def is_held_out(review: str) -> bool:
-    """Whether a review is in the half from which the default priors were not learnt."""
-    return hashlib.sha256(review.encode()).digest()[0] % 2 == 1
+def half(held_out: bool) -> list[pd.DataFrame]:
+    """The analyses of the reviews from which the default priors were learnt, or of the others."""
+    return [
+        table
+        for table in distinct_analyses()
+        if hashlib.sha256(table["review"].iloc[0].encode()).digest()[0] % 2 == held_out
+    ]
 
 
-def by_review(held_out: bool, fewest: int, most: int, each: int) -> list[pd.DataFrame]:
-    """Up to `each` random analyses of each review in one half, so that none counts for much."""
+def by_review(
+    analyses: list[pd.DataFrame], fewest: int, most: int, each: int
+) -> list[pd.DataFrame]:
+    """Up to `each` random analyses of each review, so that none counts for much."""
     reviews: dict[str, list[pd.DataFrame]] = {}
-    for table in distinct_analyses():
-        review = table["review"].iloc[0]
-        if is_held_out(review) == held_out and fewest <= len(table) <= most:
-            reviews.setdefault(review, []).append(table)
+    for table in analyses:
+        if fewest <= len(table) <= most:
+            reviews.setdefault(table["review"].iloc[0], []).append(table)
     return [
         table
         for review, tables in reviews.items()

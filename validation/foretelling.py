@@ -13,7 +13,7 @@ import pymetatip as mt
 from pymetatip import engine
 from pymetatip.sweep.rules import conclusion
 
-from .cochrane_corpus import COUNTS, by_review, has_information
+from .cochrane_corpus import COUNTS, by_review, half, has_information
 from .few_studies import metafor
 from .models import quick_limits
 
@@ -74,7 +74,7 @@ def report(rows: pd.DataFrame) -> None:
 
 
 if __name__ == "__main__":
-    tables = by_review(held_out=True, fewest=10, most=60, each=4)
+    tables = by_review(half(held_out=True), fewest=10, most=60, each=4)
     found = joblib.Parallel(n_jobs=-1)(map(joblib.delayed(early_and_late), tables))
     rows = pd.DataFrame(filter(None, found))
     for title, part in [("any early result", rows), *rows.groupby("early")]:

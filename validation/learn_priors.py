@@ -23,7 +23,7 @@ from pymetatip import engine
 from pymetatip.models.arm.quadrature.model import QuadratureModel
 from pymetatip.sweep.curves import interpolate
 
-from .cochrane_corpus import by_review, has_information
+from .cochrane_corpus import by_review, half, has_information
 from .models import problem_of
 
 ANCHORS = [-2.6, -1.4, -0.4, 0.4, 1.1, 1.8, 2.5, 3.2, 4.0, 5.0]
@@ -145,7 +145,7 @@ def learn(link: str, teaching: list[pd.DataFrame], judging: list[pd.DataFrame]) 
 if __name__ == "__main__":
     # The largest analyses would take the time.
     teaching, judging = (
-        list(filter(has_information, by_review(held_out, 2, 60, each)))
+        list(filter(has_information, by_review(half(held_out), 2, 60, each)))
         for held_out, each in ((False, 10), (True, 1))
     )
     reviews = len({table["review"].iloc[0] for table in teaching})

@@ -204,15 +204,17 @@ def _wanted_along(model: Model, efforts: Efforts, posteriors: Mapping[float, Pos
     wanted: Efforts = {}
     for anchor in _beside(anchors, searched):
         wanted |= _raised(model, efforts, [anchor], posteriors[anchor])
-    # Where a conclusion changes amid posterior mass, the place sets the probability.
-    for anchor in _beside(anchors, tips & (mass > 0.05)):
-        if wanted.get(anchor, efforts[anchor]) < model.tipping_effort:
-            wanted[anchor] = model.tipping_effort
     for gap in np.flatnonzero(_unsure(model, posteriors) & (searched | (mass > 0.1))):
         # Where there is no mass, only the tabulated values in a gap are ever read.
         narrowest = 0.25 if mass[gap] > 0.01 else np.inf
         new += model.parameter.split(anchors[gap], anchors[gap + 1], narrowest)
-    return wanted | {p: model.usual_effort if start <= p <= end else 0 for p in new}
+    wanted |= {p: model.usual_effort if start <= p <= end else 0 for p in new}
+    # Where a conclusion changes amid posterior mass, the place sets the probability.
+    for gap in np.flatnonzero(tips & (mass > 0.05)):
+        for p, effort in (efforts | wanted).items():
+            if anchors[gap] <= p <= anchors[gap + 1] and effort < model.tipping_effort:
+                wanted[p] = model.tipping_effort
+    return wanted
 
 
 def _beside(anchors: list[float], gaps: np.ndarray) -> list[float]:

@@ -13,7 +13,7 @@ from ..data.arm_checks import check_study_count
 from ..data.tables import Arms, Effects
 from ..models.arm.families import FAMILIES, Family
 from ..models.arm.intercepts import with_fixed_intercepts
-from ..models.arm.priors import ArmPriors
+from ..models.arm.priors import vague
 from ..models.arm.problem import ArmProblem
 from ..models.arm.quadrature.model import QuadratureModel
 from ..models.arm.quadrature.reweighting import Basis, ReweightedModel
@@ -121,9 +121,9 @@ class ArmVariations(Variations):
             if isinstance(whole, PaperPriors) or not same:
                 yield Variation("priors", label, changes)
         if priors.effect:
-            vague = ArmPriors.of(PaperPriors(), family, problem.rho.support[0]).mean
-            freed = dataclasses.replace(options.priors, mean=vague, effect=None)
-            yield Variation("priors", "No prior for the effect", {"priors": freed})
+            mean = vague(family, problem.rho.support[0]).mean
+            freed = dataclasses.replace(options.priors, mean=mean, effect=None)
+            yield Variation("priors", "Vague priors for the means and effect", {"priors": freed})
         uniform = priors.rho == Uniform(*problem.rho.support)
         for rho in _RHO_PRIORS:
             if rho != (Beta(1, 1) if uniform else priors.rho):

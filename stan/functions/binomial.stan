@@ -1,10 +1,15 @@
 // The binomial family, under each link: 1 logit, 2 probit, 3 cloglog.
 // families.stan says what the functions called binomial_* must do.
 
+/** A pass of its own: fused with a log or a division, it is a chain too long for the processor. */
+vector one_plus_exp(vector x) {
+  return 1 + exp(x);
+}
+
 /** The risk at each x. */
 vector link_risk(vector x, int link) {
   if (link == 1) {
-    return inv(1 + exp(-x));
+    return inv(one_plus_exp(-x));
   }
   return link == 2 ? 0.5 * erfc(-x / sqrt2()) : -expm1(-exp(x));
 }
@@ -22,7 +27,7 @@ vector log_Phi(vector x) {
 /** log(risk) at each x. */
 vector link_log_risk(vector x, int link) {
   if (link == 1) {
-    return -log(1 + exp(-x));
+    return -log(one_plus_exp(-x));
   }
   return link == 2 ? log_Phi(x) : log(-expm1(-exp(fmax(x, -700))));
 }
@@ -44,9 +49,9 @@ vector binomial_kernel(vector x, real events, real n, int link) {
   if (link == 1) {
     // Written so that exp() overflows only where the likelihood is nil.
     if (2 * events <= n) {
-      return events * x - n * log(1 + exp(x));
+      return events * x - n * log(one_plus_exp(x));
     }
-    return (events - n) * x - n * log(1 + exp(-x));
+    return (events - n) * x - n * log(one_plus_exp(-x));
   }
   if (events == 0) {
     return n * link_log_no_risk(x, link);

@@ -38,7 +38,7 @@ class ArmPriors:
     def of(cls, chosen: Priors, family: Family, least_rho: float) -> ArmPriors:
         """Fill in what was not `chosen`; rho cannot fall below `least_rho`."""
         is_paper = isinstance(chosen, PaperPriors)
-        usual = _vague(family, least_rho) if is_paper else family.default_priors()
+        usual = vague(family, least_rho) if is_paper else family.default_priors()
         mean, sd, rho = chosen.mean or usual.mean, chosen.sd or usual.sd, chosen.rho or usual.rho
         assert mean and sd and rho
         _check_width(sd, family.unit)
@@ -94,7 +94,8 @@ def sources(chosen: Priors, used: ArmPriors, family: Family) -> dict[str, str]:
     return {name: source(name) for name in used.as_chosen().written()}
 
 
-def _vague(family: Family, least_rho: float) -> Priors:
+def vague(family: Family, least_rho: float) -> Priors:
+    """The paper's priors, in the family's units."""
     unit = family.unit
     return Priors(Normal(family.origin, 100 * unit), Uniform(0, 10 * unit), Uniform(least_rho, 1))
 

@@ -48,27 +48,22 @@ class Spread:
 
     def sds(self, x: np.ndarray) -> np.ndarray:
         """The SDs at those coordinates."""
-        return self._tied(self.sizes(x), x)
+        return self._tied(self.sizes(x), _ratios(x)[0]) if self.tie else self.sizes(x)
 
     def weighed(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """With the coordinates' log density, up to a constant that is the same for any prior."""
         sizes, log_slope = self._sizes(x)
         density = (self.prior.log_density(sizes) + log_slope).sum(axis=0)
-        if self.tie:
-            ratios, log_jacobian = _ratios(x)
-            df, squares = self.tie_shape[1], (ratios**2).sum(axis=0)
-            density += log_jacobian
-            density -= ((df + len(x) - 1) * np.log1p(squares / df) if df else squares) / 2
-        return self._tied(sizes, x), density
-
-    def _tied(self, sizes: np.ndarray, x: np.ndarray) -> np.ndarray:
         if not self.tie:
-            return sizes
-        ratios = np.tensordot(helmert(self.count), _ratios(x)[0], axes=1)
-        return np.minimum(
-            sizes * np.exp((self.tie_shape[0] / np.sqrt(2) * ratios).clip(-30, 30)),
-            10 * LARGEST_SD,
-        )
+            return sizes, density
+        ratios, log_jacobian = _ratios(x)
+        df, squares = self.tie_shape[1], (ratios**2).sum(axis=0)
+        density -= ((df + len(x) - 1) * np.log1p(squares / df) if df else squares) / 2
+        return self._tied(sizes, ratios), density + log_jacobian
+
+    def _tied(self, sizes: np.ndarray, ratios: np.ndarray) -> np.ndarray:
+        logs = self.tie_shape[0] / np.sqrt(2) * np.tensordot(helmert(self.count), ratios, axes=1)
+        return np.minimum(sizes * np.exp(logs.clip(-30, 30)), 10 * LARGEST_SD)
 
     def _sizes(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """With the log of each one's slope in its coordinate."""

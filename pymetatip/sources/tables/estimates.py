@@ -49,7 +49,7 @@ def read_estimates(
     measure = _measure([own, found.measure, stated], asked)
     estimate, limits = _with_limits(table, found, studies)
     se = _standard_errors(table, found, studies)
-    if not {"vi", "sei"} & set(found.roles) and np.isnan(np.array(limits)).all():
+    if not {"vi", "sei"} & set(found.roles) and np.isnan(limits).all():
         raise InputError(
             "Cannot find the variances (vi), standard errors (sei) or limits (lower, upper) among: "
             f'{listing(table, 30)}. Name them with columns=, such as {{"sei": "SE"}}.'
@@ -61,7 +61,7 @@ def read_estimates(
         refuse(estimate <= 0, column, studies, problem)
         notes.append(f'The column "{found.estimate}" holds ratios, and was analysed as their logs.')
     yi = np.log(estimate) if is_ratio else estimate
-    if not np.isnan(np.array(limits)).all():
+    if not np.isnan(limits).all():
         reported = Reported(column, studies, estimate, limits, found.level)
         se = _with_intervals(reported, se, is_ratio, measure, notes)
     elif is_ratio:

@@ -13,6 +13,7 @@ GROUP = 128
 """The fewest points of a replicate, and those over which Stan averages the DIC's moments."""
 _BLOCK = 512
 """Points that Stan takes together: enough to spread its cost for each statement."""
+_WORTH_A_PROCESS = 2**15  # points times studies
 _SHIFTS = 1024
 _OUTPUTS = ("studies", "weights", "survey", "measures", "moments")  # as the program prints them
 _UNIT = 1e-5  # of the program's fixed-point output
@@ -61,27 +62,22 @@ class Likelihood:
         self._data["beta_margins"] = problem.family.beta_margins
 
     def evaluate(self, batches: Sequence[Points], wants: frozenset[str]) -> list[Evaluation]:
-        """One Stan run. `wants` holds "survey", or any of "measures", "moments" and "studies".
+        """`wants` holds "survey", or any of "measures", "moments" and "studies".
 
-        With "fine" too, each study gets over twice its nodes.
+        With "fine" too, each study gets over twice its nodes. Each spare core takes some blocks.
         """
         block = min(_BLOCK, batches[0].log_proposal.size)
 
         def units(name: str, unit: float, wanted: bool = True) -> np.ndarray:
             if not wanted:
-                return np.empty(0, dtype=int)
+                return np.empty((sum(counts), 0), dtype=int)
             joined = np.concatenate([np.atleast_2d(getattr(batch, name)) for batch in batches], 1)
             blocked = joined.reshape(len(joined), -1, block).swapaxes(0, 1)
-            return np.rint(blocked / unit).clip(-2e9, 2e9).astype(int).ravel()
+            return np.rint(blocked / unit).clip(-2e9, 2e9).astype(int)
 
         counts = [batch.offsets.shape[1] for batch in batches]
         start, stride = np.concatenate([batch.offsets for batch in batches], axis=1)
-        data = {
-            **self._rules["fine" in wants],
-            **self._data,
-            **{f"want_{name}": name in wants for name in _OUTPUTS},
-            "B": block,
-            "blocks": sum(counts),
+        by_block = {
             "rho": np.repeat([batch.rho for batch in batches], counts),
             "sd_units": np.maximum(units("sd", 1e-6), 1),
             "mean_units": units("standard_mean", 1e-4, "survey" not in wants),
@@ -89,7 +85,21 @@ class Likelihood:
             "start": start,
             "stride": stride | 1,
         }
-        lines = engine.run("arm_quadrature", data, self._seed)["print"]
+        shared = {
+            **self._rules["fine" in wants],
+            **self._data,
+            **{f"want_{name}": name in wants for name in _OUTPUTS},
+            "B": block,
+        }
+
+        def run(blocks: np.ndarray) -> list[np.ndarray]:
+            own = {name: values[blocks].ravel() for name, values in by_block.items()}
+            data = shared | own | {"blocks": len(blocks)}
+            return engine.run("arm_quadrature", data, self._seed)["print"]
+
+        worthwhile = max(1, sum(counts) * block * self._data["studies"] // _WORTH_A_PROCESS)
+        shares = np.array_split(range(sum(counts)), min(engine.cores(), sum(counts), worthwhile))
+        lines = [line for printed in engine.in_parallel(run, shares) for line in printed]
         names = [name for name in _OUTPUTS if name in wants | {"weights"}]
         edges = np.cumsum([0, *counts]) * len(names)
         return [
