@@ -33,5 +33,5 @@ def where(table: pd.DataFrame, **wanted: Any) -> pd.DataFrame:
 def records(table: pd.DataFrame, **wanted: Any) -> list[dict[Any, Any]]:
     """The rows that `where` finds, one by one."""
     table = where(table, **wanted) if wanted else table
-    names, columns = list(table), [column.tolist() for _, column in table.items()]
-    return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
+    names = list(table)
+    return [dict(zip(names, row, strict=True)) for row in table.to_numpy(object).tolist()]

@@ -82,7 +82,7 @@ tuple(array[] vector, array[] vector) study_mode(array[] vector mu, array[] vect
     }
     // The mode need only be near: a poor one adds noise to the integral, never bias.
     if (is_quadratic(family) || iteration == 40
-        || (iteration > 1 && max(distance_moved(x, weight, mu, sd, eta, m)) < 0.1
+        || (iteration > 1 && max(distance_moved(x, weight, mu, sd, eta, m)) < 1.5
             && (!is_warped || max(distance_moved(x, steepness, mu, sd, eta, m)) < 4))) {
       break;
     }
@@ -239,7 +239,8 @@ array[] vector study_integral(array[] vector mu, array[] vector sd, real rho, ar
   int last = first + B - 1;
   int S = moments ? 2 + 3 * m : 1;
   array[5 * m + 1] vector[B] around = study_approximation(mu, sd, rho, arm, family, warp);
-  vector[B] peak = study_fit(all_warped(around[ : m], warp), arm, family, m);
+  vector[B] peak = rows(warp[1]) ? study_fit(all_warped(around[ : m], warp), arm, family, m)
+                   : study_fit(around, arm, family, m);
   array[S] vector[B] sums = rep_array(zeros_vector(B), S);
   vector[m * moments] rough_mean = arm_mean(to_vector(arm[ : m * moments, 3]), family);
   vector[m * moments] rough_canonical = arm_canonical(to_vector(arm[ : m * moments, 3]), family);
