@@ -17,19 +17,21 @@ _READ = """function(path) with(
              events_c = events2, n_c = total2))"""
 
 
-def unseen_analyses(path: str, judging: bool) -> list[pd.DataFrame]:
-    """The distinct analyses of one part, prepared as the Cochrane file was."""
+def unseen_analyses(path: str, judging: bool, fewest: int) -> list[pd.DataFrame]:
+    """One part's distinct analyses of `fewest` studies or more, prepared as the Cochrane file was."""
     from rpy2 import robjects
     from rpy2.robjects import pandas2ri
 
     rows = pandas2ri.rpy2py(robjects.r(_READ)(path)).dropna().reset_index(drop=True)
     rows = rows.query("events_t <= n_t and events_c <= n_c and n_t > 0 and n_c > 0")
     rows = rows.astype(dict.fromkeys(COUNTS, int))
-    largest = (rows["n_t"] + rows["n_c"]).groupby([rows[name] for name in [*BY, "study"]]).idxmax()
-    rows = rows.loc[largest.sort_values()]
+    people = rows["n_t"] + rows["n_c"]
+    largest_first = rows.loc[people.sort_values(ascending=False, kind="stable").index]
+    rows = largest_first.drop_duplicates([*BY, "study"]).sort_index()
 
     seen = pd.read_csv(CORPUS, keep_default_na=False)
     sharing = rows.merge(seen[["study", "n_t", "n_c"]].drop_duplicates())["review"]
     reviews = set(rows["review"]) - set(seen["review"]) - set(sharing)
     part = [r for r in reviews if (hashlib.sha256(r.encode()).digest()[1] % 3 > 0) == judging]
-    return list(filter(has_information, distinct(rows[rows["review"].isin(part)])))
+    large = rows.groupby(BY)["study"].transform("size") >= fewest
+    return list(filter(has_information, distinct(rows[rows["review"].isin(part) & large])))

@@ -1,8 +1,9 @@
-"""The few-studies trial: ``python -m validation.few_studies [DRAWS]``.
+"""The few-studies trial: ``python -m validation.few_studies [COCHRANE_RDS]``.
 
 Draw k studies from a large analysis of a review that the priors never saw. Does their 95% interval
 for the conditional log odds ratio hold the REML estimate of the other studies? The interval score
-is the width plus 40 times any miss, and lower is better.
+is the width plus 40 times any miss, and lower is better. The reviews are the judging part of
+`cochrane_library`; or, without its file, the held-out half of the Cochrane file.
 """
 
 import sys
@@ -14,11 +15,12 @@ import pandas as pd
 import pymetatip as mt
 from pymetatip import engine
 
-from .cochrane_corpus import COUNTS, by_review, has_information
+from .cochrane_corpus import COUNTS, by_review, half, has_information
+from .cochrane_library import unseen_analyses
 from .models import quick_limits
 
-SIZES = (2, 3, 5)
-RARE = 0.02
+SIZES, FEWEST = (2, 3, 5), 14
+RARE, LARGE = 0.02, 0.7
 _METAFOR = """function(counts, test) {
   fit <- suppressWarnings(metafor::rma(
     measure = "OR", ai = counts[[1]], n1i = counts[[2]], ci = counts[[3]], n2i = counts[[4]],
@@ -53,33 +55,47 @@ def trials(table: pd.DataFrame, draws: int, ours: dict) -> list[dict]:
                 "REML": metafor(few)[[0, 2]],
                 "Hartung-Knapp": metafor(few, "knha")[[0, 2]],
             }
-        truth = metafor(table[~chosen])[1]
+        least, target, *_ = metafor(table[~chosen])
         for method, (lower, upper) in limits.items():
-            miss = max(lower - truth, truth - upper, 0)
+            miss, width = max(lower - target, target - upper, 0), upper - lower
+            # The target has an error too, which even a perfect interval does not allow for.
+            agrees = abs(target - (lower + upper) / 2) < np.hypot(width / 2, target - least)
             rows.append(
                 {"review": table["review"].iloc[0], "k": k, "method": method, "rare": rate < RARE}
-                | {"truth": truth}
-                | {"covers": miss == 0, "width": upper - lower, "score": upper - lower + 40 * miss}
+                | {"target": target, "covers": miss == 0, "agrees": agrees}
+                | {"width": width, "score": width + 40 * miss}
             )
     return rows
 
 
-def summary(rows: pd.DataFrame) -> pd.DataFrame:
-    """Coverage, median width and mean score; the errors of coverage and of the gap from ours."""
+def run(analyses: list[pd.DataFrame], draws: int, ours: dict) -> None:
+    """Print the trial of up to two analyses of each review. Gaps are from the first of `ours`."""
+    tables = by_review(analyses, FEWEST, most=200, each=2)
+    jobs = (joblib.delayed(trials)(table, draws, ours) for table in tables)
+    found = pd.DataFrame([row for rows in joblib.Parallel(n_jobs=-1)(jobs) for row in rows])
+    for title, rows in (
+        ("All", found),
+        (f"Risk under {RARE:.0%}", found[found["rare"]]),
+        (f"Target beyond {LARGE}", found[found["target"].abs() > LARGE]),
+    ):
+        count = len(rows) // rows["method"].nunique()
+        print(f"{title}: {count} draws from {rows['review'].nunique()} reviews")
+        print(summary(rows, next(iter(ours))).to_string())
+
+
+def summary(rows: pd.DataFrame, ours: str) -> pd.DataFrame:
+    """Coverage, median width and mean score; the errors of coverage and of the gap from `ours`."""
     by_review = rows.groupby(["k", "review", "method"])["score"].mean().unstack()
-    gap = by_review.sub(by_review["Our defaults"], axis=0).groupby("k").sem().stack()
+    gap = by_review.sub(by_review[ours], axis=0).groupby("k").sem().stack()
     found = rows.groupby(["k", "method"]).agg(
-        {"covers": "mean", "width": "median", "score": "mean"}
+        {"covers": "mean", "agrees": "mean", "width": "median", "score": "mean"}
     )
     covers = rows.groupby(["k", "method", "review"])["covers"].mean().groupby(["k", "method"])
     return found.assign(error_of_coverage=covers.sem(), error_of_gap=gap).round(3)
 
 
 if __name__ == "__main__":
-    draws = int(sys.argv[1]) if sys.argv[1:] else 20
-    tables = by_review(held_out=True, fewest=14, most=200, each=2)
-    jobs = (joblib.delayed(trials)(table, draws, {"Our defaults": None}) for table in tables)
-    found = pd.DataFrame([row for rows in joblib.Parallel(n_jobs=-1)(jobs) for row in rows])
-    for title, rows in (("All", found), (f"Risk under {RARE:.0%}", found[found["rare"]])):
-        print(f"{title}: {len(rows) // 4} draws from {rows['review'].nunique()} reviews")
-        print(summary(rows).to_string())
+    if sys.argv[1:]:
+        run(unseen_analyses(sys.argv[1], judging=True, fewest=FEWEST), 5, {"Our defaults": None})
+    else:
+        run(half(held_out=True), 20, {"Our defaults": None})

@@ -1,29 +1,25 @@
-"""How much to widen the learnt prior for the effect: ``python -m validation.widening``.
+"""What widening the learnt priors does: ``python -m validation.widening COCHRANE_RDS``.
 
-It is the few-studies trial on the teaching half of the reviews. A narrower prior scores better on
-average, and covers a large effect less often.
+It is the few-studies trial on the part of `cochrane_library` that may guide our choices.
 """
 
-import joblib
-import pandas as pd
+import dataclasses
+import sys
 
 import pymetatip as mt
 from pymetatip.models.defaults import LEARNT
 
-from .cochrane_corpus import by_review
-from .few_studies import RARE, trials
+from .cochrane_library import unseen_analyses
+from .few_studies import FEWEST, run
 from .learn_priors import DF, WIDENING
 
-FACTORS, DRAWS, LARGE = (1, 1.5, 2), 12, 0.7
-
 if __name__ == "__main__":
-    learnt = LEARNT["logit"].effect.scale / WIDENING
-    ours = {f"{f} times": mt.Priors(effect=mt.StudentT(DF, 0, f * learnt)) for f in FACTORS}
-    jobs = (joblib.delayed(trials)(table, DRAWS, ours) for table in by_review(False, 14, 200, 2))
-    found = pd.DataFrame([row for rows in joblib.Parallel(n_jobs=-1)(jobs) for row in rows])
-    for title, rows in (
-        ("All", found),
-        (f"Risk under {RARE:.0%}", found[found["rare"]]),
-        (f"Log odds ratio beyond {LARGE}", found[found["truth"].abs() > LARGE]),
-    ):
-        print(title, rows.groupby(["k", "method"])[["covers", "score"]].mean().round(3), sep="\n")
+    usual = LEARNT["logit"]
+    learnt = usual.effect.scale / WIDENING
+    ours = {
+        "Our defaults": None,
+        **{f"Effect x{f}": mt.Priors(effect=mt.StudentT(DF, 0, f * learnt)) for f in (1, 1.5)},
+        "Effect Normal(0, 2.8)": mt.Priors(effect=mt.Normal(0, 2.8)),
+        "Lower rho": mt.Priors(rho=dataclasses.replace(usual.rho, mean=usual.rho.mean - 0.5)),
+    }
+    run(unseen_analyses(sys.argv[1], judging=False, fewest=FEWEST), 2, ours)
