@@ -1,14 +1,17 @@
 """The Stan program, without sampling, against brute-force integrals."""
 
+from unittest.mock import Mock
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import integrate, stats
 from scipy.special import expit, logit, ndtr
 
+from pymetatip import engine
 from pymetatip.data.tables import Arms
 from pymetatip.models.arm.problem import ArmProblem
-from pymetatip.models.arm.quadrature.likelihood import Likelihood, Points
+from pymetatip.models.arm.quadrature.likelihood import Likelihood, Points, random_offsets
 from validation.models import problem_of
 
 RISK = {"logit": expit, "probit": ndtr, "cloglog": lambda x: -np.expm1(-np.exp(np.minimum(x, 50)))}
@@ -75,6 +78,23 @@ def test_marginal_risks(evaluate, trials, link, mu, sd):
         lambda z: RISK[link](mu + sd * z) * stats.norm.pdf(z), -12, 12, epsabs=0, limit=200
     )
     assert found == pytest.approx(logit(exact), abs=2e-4)
+
+
+@pytest.mark.parametrize("wants", [{"measures", "studies"}, {"moments"}])
+def test_points_shared_among_cores_come_back_in_order(trials, monkeypatch, wants):
+    rng, likelihood = np.random.default_rng(3), Likelihood(problem_of(trials(*STUDIES)), 1)
+    batches = [
+        Points(rho, rng.uniform(0.5, 2, (1, n)), rng.normal(size=(2, n)), rng.random(n), offsets)
+        for rho, n in ((0.3, 2**12), (0.9, 2**14))
+        for offsets in [random_offsets(n, rng)]
+    ]
+    monkeypatch.setattr(engine, "run", runs := Mock(wraps=engine.run))
+    found = []
+    for cores in (1, 3):
+        with engine.limit_cores(cores):
+            found.append([vars(each) for each in likelihood.evaluate(batches, frozenset(wants))])
+    assert runs.call_count == 1 + 3
+    np.testing.assert_equal(*found)
 
 
 def test_the_papers_approximation_overstates_a_rare_risk(evaluate, trials):

@@ -233,8 +233,7 @@ def _merged(group: list[Entry], kind: str, control: str, notes: list[str]) -> En
         if not _is_divided(group, name):
             listed[name] = list(dict.fromkeys(listed[name]))
     arms = {name: pooled_arm(values, kind) for name, values in listed.items()}
-    words = _shared_start([re.split(r"(?=[\s_(,:;-])", name) for name in labels])
-    name = "".join(words).strip(" _(,:;-") or " + ".join(labels)
+    name = _shared_name(labels)
     shown = "; ".join(
         f"{treatment} {shown_arm(values, kind)}" for treatment, values in arms.items()
     )
@@ -243,6 +242,12 @@ def _merged(group: list[Entry], kind: str, control: str, notes: list[str]) -> En
         f"with each patient counted once: {shown}."
     )
     return Entry(name, [row for entry in group for row in entry.rows], arms, group[0].heading)
+
+
+def _shared_name(labels: list[str]) -> str:
+    """The words that begin them all, with a year but not its letter, and no unclosed bracket."""
+    words = _shared_start([re.split(r"(?=[\s_(,:;-])|(?<=\d{4})(?=[a-z])", n) for n in labels])
+    return re.sub(r"\([^)]*$", "", "".join(words)).strip(" _,:;-") or " + ".join(labels)
 
 
 def shown_arm(values: Values, kind: str) -> str:

@@ -195,6 +195,13 @@ def test_chance_likenesses_leave_studies_apart(csv, rows):
     assert load_any(csv(f"{WIDE} / {rows}")).table["study"].unique().tolist() == labels
 
 
+@pytest.mark.parametrize("ends", [("a", "b"), (" (1 vs 2)", " (1 vs 3)"), (" 25 mg", " 50 mg")])
+def test_a_trial_from_several_rows_keeps_its_author_and_year(csv, ends):
+    rows = "Ito 2004{},8,80,23,79 / Ito 2004{},6,83,23,79".format(*ends)
+    studies = load_any(csv(f"{WIDE} / {rows} / {NOOR}")).table["study"]
+    assert studies.unique().tolist() == ["Ito 2004", "Noor 2010"]
+
+
 def test_doses_with_their_own_names_stay_arms_of_one_trial(csv):
     rows = "Ito,low,8,50 / Ito,placebo,23,79 / Ito,high,6,33 / Ito,placebo,23,79"
     arms = load_any(csv(f"{LONG} / {rows} / Paz,low,31,160 / Paz,placebo,38,155"))
