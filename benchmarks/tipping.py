@@ -4,10 +4,10 @@ import functools
 import statistics
 from collections.abc import Iterator
 
-import numpy as np
 import pandas as pd
 
 import pymetatip as mt
+from validation.cochrane_corpus import BY, sample
 
 from .harness import SHARED, Timing, as_csv, peak_memory, r_json, r_seconds, seconds, shell_seconds
 
@@ -40,7 +40,8 @@ def cases() -> Iterator[Timing]:
                 case, "shell", shell_seconds("tipping", path), *peer, remark="with start-up"
             )
     pairs = []
-    for table in _cochrane_sample(10):
+    for _, rows in sample(10, _COCHRANE_SEED).groupby(BY):
+        table = rows.drop(columns=BY)
         models = mt.tipping_point(table).models
         peer_seconds = recipe_seconds(table, models.query("selected")["sd"].item())
         pairs.append((seconds(functools.partial(mt.tipping_point, table)), peer_seconds))
@@ -55,16 +56,3 @@ def cases() -> Iterator[Timing]:
         3000,
         f"median ratio; from {min(ratios):,.0f} to {max(ratios):,.0f}",
     )
-
-
-def _cochrane_sample(count: int) -> list[pd.DataFrame]:
-    """Random analyses among those that are assessable, as the others take no time."""
-    counts = pd.read_csv(SHARED / "data" / "cochrane_binary.csv.gz")
-    tables = [
-        table.drop(columns=["review", "analysis"])
-        for _, table in counts.groupby(["review", "analysis"])
-        if all(0 < table[f"events_{a}"].sum() < table[f"n_{a}"].sum() for a in "tc")
-    ]
-    return [
-        tables[i] for i in np.random.default_rng(_COCHRANE_SEED).choice(len(tables), count, False)
-    ]

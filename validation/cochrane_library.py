@@ -18,7 +18,7 @@ _READ = """function(path) with(
 
 
 def unseen_analyses(path: str, judging: bool, fewest: int) -> list[pd.DataFrame]:
-    """One part's distinct analyses of `fewest` studies or more, prepared as the Cochrane file was."""
+    """One part's analyses of `fewest` studies or more, prepared as the Cochrane file's were."""
     from rpy2 import robjects
     from rpy2.robjects import pandas2ri
 

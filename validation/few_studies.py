@@ -22,9 +22,10 @@ from .models import quick_limits
 SIZES, FEWEST = (2, 3, 5), 14
 RARE, LARGE = 0.02, 0.7
 _METAFOR = """function(counts, test) {
-  fit <- suppressWarnings(metafor::rma(
+  reml <- function(step) suppressWarnings(metafor::rma(
     measure = "OR", ai = counts[[1]], n1i = counts[[2]], ci = counts[[3]], n2i = counts[[4]],
-    test = test, control = list(stepadj = 0.5, maxiter = 1000)))
+    test = test, control = list(stepadj = step, maxiter = 500 / step)))
+  fit <- tryCatch(reml(0.5), error = function(e) reml(0.01)) # longer steps can go round in circles
   c(fit$ci.lb, fit$beta, fit$ci.ub, fit$pval) }"""
 
 
@@ -39,6 +40,8 @@ def metafor(table: pd.DataFrame, test: str = "z") -> np.ndarray:
 def trials(table: pd.DataFrame, draws: int, ours: dict) -> list[dict]:
     """A row for each draw, size and method. `ours` names the priors to try in our model."""
     table, rows = table[(table["n_t"] > 0) & (table["n_c"] > 0)], []
+    # Our reader would join rows that share a control, and every method must get the same studies.
+    table = table.assign(study=[f"Study {row}" for row in range(len(table))])
     rng = np.random.default_rng([len(table), table["n_t"].sum()])
     rate = table[["events_t", "events_c"]].sum().sum() / table[["n_t", "n_c"]].sum().sum()
     for k in np.repeat(SIZES, draws):
