@@ -123,7 +123,7 @@ class ArmVariations(Variations):
         if priors.effect:
             mean = vague(family, problem.rho.support[0]).mean
             freed = dataclasses.replace(options.priors, mean=mean, effect=None)
-            yield Variation("priors", "Vague priors for the means and effect", {"priors": freed})
+            yield Variation("priors", "No prior for the effect", {"priors": freed})
         uniform = priors.rho == Uniform(*problem.rho.support)
         for rho in _RHO_PRIORS:
             if rho != (Beta(1, 1) if uniform else priors.rho):
