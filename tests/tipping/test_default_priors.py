@@ -61,9 +61,7 @@ def test_a_prior_that_pulls_the_effect_is_said_and_can_be_varied(default, trials
     assert pulls in " ".join(default.cautions)
     rows = default.sensitivity("priors").summary.set_index("variation")
     freed = mt.tipping_point(mt.example("mers"), priors={"mean": "Normal(0, 100)"})
-    assert rows.loc["No prior for the effect", "median"] == pytest.approx(
-        limits(freed)[1], 0.03
-    )
+    assert rows.loc["No prior for the effect", "median"] == pytest.approx(limits(freed)[1], 0.03)
     assert limits(freed)[1] < 0.7 * limits(default)[1]
     for result in (freed, mt.tipping_point(trials(*THREE))):
         assert pulls not in " ".join(result.cautions)
